@@ -53,7 +53,7 @@ fn stages<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<F
     }
     let mut subject = Subject::new(data, options, None)?;
     let mut likelihood = Likelihood::new(data, options.robust, progress)?;
-    likelihood.flexible = ["auto", "cann", "pann", "pann-paper"].contains(&options.law.as_str());
+    likelihood.flexible = subject.is_flexible();
     let guess = likelihood.first_guess(data.is_incompressible())?;
     let mut law = likelihood.pilot(guess)?;
     likelihood.raise()?;

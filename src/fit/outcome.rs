@@ -20,7 +20,7 @@ pub struct Fit<'a> {
     pub discovery: Option<Discovery>,
     /// One for each experiment.
     pub fields: Vec<FieldFit<'a>>,
-    /// States spread over all those that the data visited, the extremes included.
+    /// States spread over those that the data visited, all but the rarest.
     pub visited: Vec<State>,
     pub history: Vec<Iteration>,
     /// Anything to distrust, in sentences.

@@ -12,7 +12,7 @@ use super::identification::Fixed;
 use super::refinement::Remainder;
 use super::{FibreChoice, LawOptions};
 use crate::law::{Formula, Law};
-use crate::loss::{Basis, Objective, Part};
+use crate::loss::{Basis, Objective};
 use crate::{Error, Result};
 use nalgebra::{DMatrix, DVector};
 
@@ -152,12 +152,7 @@ impl Learner for Chooser<'_> {
         }
         self.ranking = self.selector.rank(objective, law);
         self.decided = self.may_decide(objective, law) || self.searches.len() + 1 >= SEARCHES;
-        let is_near = |closest: &Formula| {
-            objective.parts.iter().all(|part| match part {
-                Part::Field(field) => field.summary.distance(&Law::Formula(closest.clone())) < NEAR,
-                Part::Curve(_) => true,
-            })
-        };
+        let is_near = |closest: &Formula| objective.distance(&Law::Formula(closest.clone())) < NEAR;
         let constant = self.ranking.closest().is_some_and(is_near).then_some(objective.constant);
         self.searches.push((law.clone(), constant));
         let Some(next) = (if self.decided { self.ranking.best() } else { self.ranking.closest() })

@@ -111,6 +111,11 @@ impl Subject {
         subject.check_points(data).map(|()| subject)
     }
 
+    /// Whether the data choose the law's form, rather than only its values or its length.
+    pub fn is_flexible(&self) -> bool {
+        !matches!(self, Self::Formula(_) | Self::Terms(Selector::Among(..)))
+    }
+
     /// Refuses curves that leave no point over from which to estimate a formula's errors.
     fn check_points(&self, data: &Data) -> Result<()> {
         let Self::Formula(formula) = self else { return Ok(()) };

@@ -8,7 +8,7 @@ use crate::law::{
     Activation, Fibres, Form, Formula, Invariants, Law, Measure, Moduli, State, Term, classical,
 };
 use crate::loss::{Curve, Linearised, Objective, Part, WeighedCurve};
-use crate::numerics::dense::quantile;
+
 use nalgebra::{DMatrix, DVector};
 
 /// The largest bulk modulus that is sought, in shear moduli. Beyond, no test sees a difference.
@@ -16,9 +16,6 @@ const STIFFEST: f64 = 1e5;
 
 /// The largest size of an Ogden exponent.
 const STEEPEST: f64 = 60.0;
-
-/// A law has shrunk if its energies are below this fraction of the reference's.
-const SHRUNK: f64 = 0.9;
 
 /// A longer curve is thinned to about this many readings.
 const READINGS: usize = 100;
@@ -31,8 +28,8 @@ pub struct Surrogate {
     pub states: Vec<State>,
     /// Those of the reference.
     pub moduli: Moduli,
-    /// The reference's energy at each state, if there are fields.
-    energies: Vec<f64>,
+    /// p, where residuals r are replaced by r + p pᵀ r.
+    pin: DVector<f64>,
 }
 
 /// A formula at a minimum.
@@ -47,13 +44,6 @@ impl Fitted {
     pub fn cost(&self) -> f64 {
         self.residuals.norm_squared()
     }
-}
-
-fn energies(law: &Law, states: &[State]) -> Vec<f64> {
-    let Law::Formula(formula) = law else {
-        return law.energies::<6>(states).iter().map(|energy| energy.value).collect();
-    };
-    states.iter().map(|state| formula.energy(state)).collect()
 }
 
 /// The formula's own bounds, closed where a parameter could run to infinity.
@@ -144,29 +134,14 @@ impl Surrogate {
             _ => objective.linearise(reference)?,
         };
         let states: Vec<State> = about.states().copied().collect();
-        Some(Self {
-            offset: &about.residuals - &about.scaling,
-            energies: if objective.has_fields() {
-                energies(reference, &states)
-            } else {
-                Vec::new()
-            },
-            states,
-            moduli: reference.moduli(),
-            about,
-        })
-    }
-
-    /// `fitted` with residuals that do not flatter a weak law. Fields depend on a law's shape and not
-    /// on its size, but to first order a wrong shape costs less as the law shrinks, and nothing at zero.
-    pub fn unshrunk(&self, mut fitted: Fitted) -> Fitted {
-        if !self.energies.is_empty() {
-            let own = energies(&Law::Formula(fitted.formula.clone()), &self.states);
-            let ratios = own.iter().zip(&self.energies).map(|(own, reference)| own / reference);
-            let size = quantile(&mut ratios.filter(|r| r.is_finite()).collect::<Vec<_>>(), 0.5);
-            fitted.residuals /= (size / SHRUNK).clamp(1e-9, 1.0);
-        }
-        fitted
+        // To first order a wrong shape costs less as the law shrinks, and nothing at zero. The size
+        // is therefore held where the forces put it, as firmly as the fields hold any shape.
+        let (forces, fields) = (about.scaling.norm(), objective.firmness().sqrt());
+        let excess = Some(fields / forces - 1.0).filter(|excess| excess.is_finite()).unwrap_or(0.0);
+        let pin = &about.scaling * (excess.max(0.0).sqrt() / forces.max(f64::MIN_POSITIVE));
+        let mut offset = &about.residuals - &about.scaling;
+        offset.axpy(pin.dot(&offset), &pin, 1.0);
+        Some(Self { offset, pin, states, moduli: reference.moduli(), about })
     }
 
     /// The residuals' derivatives in a lone term's modulus, then its shape and angle if it has them,
@@ -175,7 +150,9 @@ impl Surrogate {
         let count = form.parameters();
         let alone = Formula::new("", false).with(1.0, form, &["m", "b", "angle"][..count]);
         let values = if form.has_shape() { [1.0, shape, angle] } else { [1.0, angle, 0.0] };
-        self.about.jacobian(&Law::Formula(alone.with_values(&values)))
+        let mut columns = self.about.jacobian(&Law::Formula(alone.with_values(&values)));
+        columns.ger(1.0, &self.pin, &columns.tr_mul(&self.pin), 1.0);
+        columns
     }
 
     /// The nearest minimum from `formula`'s shapes and angles. `None` if it is undefined there.

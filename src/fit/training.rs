@@ -4,6 +4,7 @@
 //! residuals' size. A weak Gaussian prior about the random start settles what the data leave open.
 
 use super::descent::Learner;
+
 use crate::law::{Law, Network};
 use crate::loss::{Basis, Objective};
 use crate::numerics::dense::{Cholesky, product, view};
@@ -24,6 +25,8 @@ const ANGLE_SPREAD: f64 = 20.0;
 
 /// The fall of χ² that justifies giving up polyconvexity.
 const CLEARLY: f64 = 25.0;
+/// The share of the misfit beyond the noise that giving it up has to remove.
+const EXPLAINED: f64 = 0.8;
 
 /// Steps in one call.
 const STEPS: usize = 150;
@@ -78,8 +81,8 @@ impl Training {
         Self { start, damping: 0.0 }
     }
 
-    /// Training with a sign-free first layer, if that explains clearly more than
-    /// `law` does, and most of a `discrepancy` in χ² too.
+    /// Training with a sign-free first layer, if that explains clearly more than `law` does, and
+    /// most of a `discrepancy` in χ² too, and leaves the material stable.
     pub fn relaxed(&mut self, objective: &Objective, law: &Law, discrepancy: f64) -> Option<Self> {
         let here = objective.linearise(law)?;
         let needed = f64::max(CLEARLY, 0.5 * discrepancy);
@@ -93,7 +96,9 @@ impl Training {
             - objective.cost(&relaxed)
             - training.penalty(&relaxed);
 
-        (gain > needed.max(0.3 * here.cost())).then(|| Self::new(training.start))
+        let is_sound = objective.keeps_stable(&relaxed);
+        (gain > needed.max(EXPLAINED * (here.cost() - here.residuals.len() as f64)) && is_sound)
+            .then(|| Self::new(training.start))
     }
 
     /// The departure from the prior's mean, in its standard deviations.

@@ -1,11 +1,14 @@
 //! A few strains that stand for all those a test visited.
 
 use super::Chebyshev;
+use crate::numerics::dense::quantile;
 use crate::physics::{Body, Gradient, Space, Strain};
 use rayon::prelude::*;
 
 /// Candidates for each anchor.
 const CANDIDATES: usize = 30;
+/// The share of a field's points, at each end of each variable, that are not typical.
+const RARE: f64 = 0.002;
 
 /// Strains spread evenly over the visited ones, the extremes included.
 #[derive(Debug, Clone)]
@@ -29,26 +32,33 @@ fn stands(strain: &Strain) -> bool {
     1.0 + strain[0] > super::gap::COLLAPSED
 }
 
-/// About `count` of a field's points, and those at which a variable is least or greatest.
+/// About `count` of a field's points, and those at which a variable is least or greatest. A
+/// `trimmed` share at each end of each variable is passed over.
 fn candidates(
     body: &Body,
     space: Space,
     field: &[f64],
-    count: usize,
+    (count, trimmed): (usize, f64),
     offset: usize,
 ) -> Vec<Candidate> {
     let mut strains = Vec::with_capacity(body.volumes().len());
     (0..body.mesh.elements.len())
         .for_each(|element| body.push_strains(space, element, field, &mut strains));
-    let stride = (strains.len() / count.max(1)).max(1) | 1;
-    let mut chosen: Vec<usize> = (offset % stride..strains.len()).step_by(stride).collect();
-    for k in 0..space.count() {
-        let order = |a: &(usize, &Strain), b: &(usize, &Strain)| a.1[k].total_cmp(&b.1[k]);
-        let standing = || strains.iter().enumerate().filter(|point| stands(point.1));
-        let ends = [standing().min_by(order), standing().max_by(order)];
-        chosen.extend(ends.into_iter().flatten().map(|end| end.0));
+    let mut kept: Vec<usize> =
+        (0..strains.len()).filter(|&point| stands(&strains[point])).collect();
+    for k in (0..space.count()).filter(|_| trimmed > 0.0) {
+        let mut values: Vec<f64> = kept.iter().map(|&point| strains[point][k]).collect();
+        let [low, high] = [trimmed, 1.0 - trimmed].map(|share| quantile(&mut values, share));
+        kept.retain(|&point| (low..=high).contains(&strains[point][k]));
     }
-    chosen.retain(|&point| stands(&strains[point]));
+    let stride = (strains.len() / count.max(1)).max(1) | 1;
+    let mut chosen: Vec<usize> =
+        kept.iter().copied().skip(offset % stride).step_by(stride).collect();
+    for k in 0..space.count() {
+        let order = |a: &&usize, b: &&usize| strains[**a][k].total_cmp(&strains[**b][k]);
+        chosen.extend([kept.iter().min_by(order), kept.iter().max_by(order)].into_iter().flatten());
+    }
+
     let candidate = |point: usize| Candidate {
         strain: strains[point],
         gradient: body.gradient_at(point, field),
@@ -60,9 +70,19 @@ fn candidates(
 impl Anchors {
     /// At most `count` anchors for `fields`, each as far as possible from those before it.
     pub fn new(body: &Body, space: Space, fields: &[Vec<f64>], count: usize) -> Self {
+        Self::trimmed(body, space, fields, count, 0.0)
+    }
+
+    /// The same without the rarest strains, which are those of slivers and singular corners.
+    pub fn typical(body: &Body, space: Space, fields: &[Vec<f64>], count: usize) -> Self {
+        Self::trimmed(body, space, fields, count, RARE)
+    }
+
+    fn trimmed(body: &Body, space: Space, fields: &[Vec<f64>], count: usize, share: f64) -> Self {
         let each = (CANDIDATES * count).div_ceil(fields.len().max(1));
-        let sample =
-            |(frame, field): (usize, &Vec<f64>)| candidates(body, space, field, each, frame);
+        let sample = |(frame, field): (usize, &Vec<f64>)| {
+            candidates(body, space, field, (each, share), frame)
+        };
         let pool: Vec<Candidate> = fields.par_iter().enumerate().flat_map_iter(sample).collect();
         let strains: Vec<Strain> = pool.iter().map(|candidate| candidate.strain).collect();
         let frame = Chebyshev::new(space, &strains, 1);

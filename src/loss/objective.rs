@@ -1,7 +1,7 @@
 //! A sum of squares in the law alone, whose cost does not depend on any mesh.
 
 use super::summary::{flattened, states_and_directions};
-use super::{Curve, Summary};
+use super::{Curve, Gauge, Summary};
 use crate::law::{Law, State};
 use crate::numerics::dense::{product, view};
 use crate::physics::{Homogeneous, Kinematics, Material};
@@ -28,6 +28,8 @@ pub enum Part<'a> {
 #[derive(Debug, Clone)]
 pub struct Anchored<'a> {
     pub summary: &'a Summary,
+    /// What turns c into what the fields feel, where those follow the law.
+    pub gauge: Option<&'a Gauge>,
     pub offset: DVector<f64>,
     pub matrix: DMatrix<f64>,
 }
@@ -122,8 +124,13 @@ impl Anchored<'_> {
         let Summary { anchors, projection, reference, .. } = self.summary;
         let responses = self.summary.material(law).respond(&anchors.strains);
         let gradients = flattened(anchors.space, &responses)?;
-        let map = product(view(&self.matrix), view(projection));
-        residuals.extend(&(&map * (&gradients - reference) + &self.offset));
+        let (mut c, mut slopes) = (projection * (&gradients - reference), self.matrix.clone());
+        if let Some(gauge) = self.gauge {
+            let felt = gauge.felt(&c)?;
+            (c, slopes) = (felt.0, product(view(&slopes), view(&felt.1)));
+        }
+        let map = product(view(&slopes), view(projection));
+        residuals.extend(&(&self.matrix * c + &self.offset));
         scaling.extend(&(&map * gradients));
         let (states, directions) = states_and_directions(anchors.space, &responses);
         Some(Probe { states, directions, map: Some(map) })
@@ -141,9 +148,32 @@ impl Part<'_> {
 }
 
 impl Objective<'_> {
+    fn fields(&self) -> impl Iterator<Item = &Anchored<'_>> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Field(field) => Some(field),
+            Part::Curve(_) => None,
+        })
+    }
+
     /// Whether any part is a full-field test.
     pub fn has_fields(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Field(_)))
+        self.fields().next().is_some()
+    }
+
+    /// About the most that a change of shape as large as the law costs, where fields follow the law.
+    pub fn firmness(&self) -> f64 {
+        let following = self.fields().filter(|field| field.gauge.is_some());
+        following.map(|field| field.matrix.norm_squared()).sum()
+    }
+
+    /// The largest [`Summary::distance`] of `law` in any test.
+    pub fn distance(&self, law: &Law) -> f64 {
+        self.fields().map(|field| field.summary.distance(law, field.gauge)).fold(0.0, f64::max)
+    }
+
+    /// Whether `law` [keeps every test stable](Summary::keeps_stable).
+    pub fn keeps_stable(&self, law: &Law) -> bool {
+        self.fields().all(|field| field.summary.keeps_stable(law))
     }
 
     /// The residuals of all parts in turn. `None` where the law is undefined.

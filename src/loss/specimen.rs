@@ -73,13 +73,13 @@ impl<'a> Specimen<'a> {
         )
     }
 
-    /// States of `law` spread over those in `fields`, with their directions if `directional`.
+    /// States of `law` spread over the typical ones in `fields`, with their directions if `directional`.
     pub fn visited(&self, fields: &[Vec<f64>], law: &Law, directional: bool) -> Vec<State> {
         let space = Space {
             dimension: self.body.dimension(),
             directional: directional || law.has_fibres(),
         };
-        let strains = Anchors::new(&self.body, space, fields, 60).strains;
+        let strains = Anchors::typical(&self.body, space, fields, 60).strains;
         let responses = Material::new(law, self.body.kinematics).over(space).respond(&strains);
         responses
             .iter()

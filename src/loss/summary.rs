@@ -5,14 +5,18 @@
 //! its values at the anchors alone. The reference law itself enters exactly, so the basis limits
 //! only how far one pass can see.
 
-use super::{Anchors, Chebyshev};
+use super::{Anchors, Chebyshev, Gauge};
 use crate::law::{Law, State};
 use crate::numerics::dense::{orthonormaliser, product, view};
-use crate::physics::{Body, Kinematics, Material, Response, Space, Strain, Variations};
+use crate::physics::{
+    Body, Kinematics, Material, Response, Space, Strain, Variations, is_elliptic,
+};
 use nalgebra::{DMatrix, DVector};
 
 /// Basis functions whose stress is this small beside the others' are dropped.
 const NEGLIGIBLE: f64 = 1e-7;
+/// The share of a specimen that may lose its ellipticity, as slivers and corners do.
+const FOLDING: f64 = 0.05;
 
 /// The changes of a law that a pass over the mesh accounts for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +41,8 @@ pub struct Summary {
     pub projection: DMatrix<f64>,
     /// The reference law's [`mean_shear`].
     shear: f64,
+    /// The reference law's [`folding`].
+    folding: f64,
     functions: Functions,
     /// One column for each coefficient: its combination of the functions.
     combinations: DMatrix<f64>,
@@ -98,6 +104,14 @@ fn mean_shear(anchors: &Anchors, responses: &[Response]) -> f64 {
         }
     };
     responses.iter().zip(&anchors.shares).map(|(response, share)| share * shear(response)).sum()
+}
+
+/// The share of the anchors at which a law is not elliptic.
+fn folding(anchors: &Anchors, responses: &[Response]) -> f64 {
+    let each = responses.iter().zip(&anchors.gradients).zip(&anchors.shares);
+    let folds =
+        each.filter(|((response, gradient), _)| !is_elliptic(anchors.space, gradient, response));
+    folds.map(|(_, share)| share).sum()
 }
 
 impl Summary {
@@ -166,6 +180,7 @@ impl Summary {
             product(view(&product(view(&raw), view(&combinations))).t(), view(&stress));
         Some(Self {
             shear: mean_shear(&anchors, &responses),
+            folding: folding(&anchors, &responses),
             anchors,
             kinematics,
             reference,
@@ -187,22 +202,32 @@ impl Summary {
         Some(&self.projection * (gradients - &self.reference))
     }
 
-    /// How far `law` is from the reference. One is a doubling or halving of the stress, or a
-    /// tripling or thirding of the mean stiffness in shear.
-    pub fn distance(&self, law: &Law) -> f64 {
+    /// The unit vector of c along which the reference is only scaled.
+    pub fn scaling(&self) -> DVector<f64> {
+        &self.projection * &self.reference
+    }
+
+    /// How far the shape of `law` is from the reference's. One is a doubling or halving of the
+    /// stress, or a tripling or thirding of the mean stiffness in shear.
+    pub fn distance(&self, law: &Law, gauge: Option<&Gauge>) -> f64 {
         let responses = self.material(law).respond(&self.anchors.strains);
         let Some(gradients) = flattened(self.anchors.space, &responses) else {
             return f64::INFINITY;
         };
-        let change = (&self.projection * (&gradients - &self.reference)).norm();
-        let remaining =
-            (&self.projection * gradients).norm() / (&self.projection * &self.reference).norm();
-        let shear = mean_shear(&self.anchors, &responses) / self.shear;
-        (change / remaining.min(1.0)).max(if self.shear > 0.0 {
-            shear.max(0.0).ln().abs() / 3f64.ln()
-        } else {
-            0.0
-        })
+        let (own, reference) = (&self.projection * gradients, self.scaling());
+        let size = gauge.map_or(1.0, |gauge| gauge.size(&(&own - &reference)).max(1e-6));
+        let change = (&own / size - &reference).norm();
+        let remaining = own.norm() / size / reference.norm();
+        let shear = mean_shear(&self.anchors, &responses) / size / self.shear;
+        let stiffening = if self.shear > 0.0 { shear.max(0.0).ln().abs() / 3f64.ln() } else { 0.0 };
+        (change / remaining.min(1.0)).max(stiffening)
+    }
+
+    /// Whether `law` is elliptic in nearly as much of the specimen as the reference is. Where it
+    /// is not, the material folds, and no equilibrium is near.
+    pub fn keeps_stable(&self, law: &Law) -> bool {
+        let responses = self.material(law).respond(&self.anchors.strains);
+        folding(&self.anchors, &responses) <= self.folding + FOLDING
     }
 
     /// Whether the basis is general rather than the law's own.

@@ -128,6 +128,7 @@ impl Display for Findings {
             if self.converged { "Converged" } else { "Not converged" },
             self.stop
         )?;
+        lines(f, "Limit: ", &self.extrapolations)?;
         lines(f, "Warning: ", &self.warnings)
     }
 }

@@ -170,6 +170,11 @@ impl<'a> Material<'a> {
         Self { tolerance: self.tolerance.powi(2), ..self }
     }
 
+    /// The same material with a thickness that is good enough to look at: stresses to about 10⁻⁵.
+    pub fn rough(self) -> Self {
+        Self { tolerance: self.tolerance.sqrt(), ..self }
+    }
+
     /// The response at each strain.
     pub fn respond(&self, strains: &[Strain]) -> Vec<Response> {
         match (self.space.dimension, self.space.directional) {

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod body;
+mod ellipticity;
 mod forward;
 mod kinematics;
 mod material;
@@ -11,6 +12,7 @@ mod space;
 
 pub use assembly::{Assembly, Tangent, Variations};
 pub use body::Body;
+pub use ellipticity::is_elliptic;
 pub use forward::{Control, Grip, Solution, solve};
 pub use kinematics::Kinematics;
 pub use material::{Material, Response, Stress, sheet_state};

@@ -27,6 +27,8 @@ pub struct Findings {
     pub ranges: Vec<ModeRange>,
     /// Anything to distrust.
     pub warnings: Vec<String>,
+    /// The standard responses that the test did not reach, which no fit to it could.
+    pub extrapolations: Vec<String>,
     pub experiments: Vec<FieldScore>,
     pub curves: Vec<CurveScore>,
     /// What was understood from the files, or dropped.
@@ -64,6 +66,7 @@ impl Findings {
             discovery: fit.discovery.clone(),
             ranges: ranges(&fit.law, &fit.visited),
             warnings: fit.warnings.clone(),
+            extrapolations: super::limits::extrapolations(fit),
             experiments: fit.fields.iter().map(FieldScore::new).collect(),
             curves: case.data.curves.iter().map(|curve| CurveScore::new(curve, &fit.law)).collect(),
             notes: case.notes.clone(),
@@ -75,7 +78,7 @@ impl Findings {
         };
         findings.warn_of_parameters(fit);
         findings.warn_of_misfit(fit);
-        findings.warnings.extend(super::limits::warnings(fit, &findings.ranges));
+        findings.warnings.extend(super::limits::instabilities(&findings.ranges));
         findings
     }
 

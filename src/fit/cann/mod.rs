@@ -68,10 +68,7 @@ impl Cann {
             |formula: &Formula, node: &Term| formula.parameters[node.modulus].clamped(0.0) == 0.0;
         let fit = |start: &Formula| -> Option<Trained> {
             let (cost, formula) = match self.penalty.is_none() {
-                true => surrogate
-                    .fit(start, EFFORT)
-                    .map(|fit| surrogate.unshrunk(fit))
-                    .map(|fit| (fit.cost(), fit.formula))?,
+                true => surrogate.fit(start, EFFORT).map(|fit| (fit.cost(), fit.formula))?,
                 false => self.penalty.minimise(objective, start, EFFORT),
             };
             let bulk = formula.terms.iter().position(|node| node.form.is_volumetric());

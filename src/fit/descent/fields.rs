@@ -45,7 +45,7 @@ impl Likelihood<'_, '_> {
                 let trial = trials
                     .find(|trial| body.least_volume(trial) > 0.3 * least)
                     .unwrap_or_else(|| field.clone());
-                (strain > 5.0 * SETTLED)
+                (strain > 3.0 * SETTLED)
                     .then(|| test.relaxed(law, &trial))
                     .flatten()
                     .unwrap_or(trial)

@@ -36,10 +36,6 @@ pub trait Learner {
     fn owns(&self, law: &Law) -> bool;
     /// Its best law for `objective`, starting from `law`.
     fn improve(&mut self, objective: &Objective, law: &Law) -> Law;
-    /// The best law with the same terms as `law`.
-    fn refit(&mut self, objective: &Objective, law: &Law) -> Law {
-        self.improve(objective, law)
-    }
     /// What it adds to χ² for `law`.
     fn penalty(&self, _law: &Law) -> f64 {
         0.0
@@ -107,15 +103,18 @@ impl<'a> Likelihood<'a, '_> {
         let mut walk =
             Walk { here: self.start(&law, basis)?, law, basis, damping: 0.0, caution: 1.0 };
         let (mut gain, mut last_strain, mut was_still) = (f64::INFINITY, f64::INFINITY, false);
-        let (mut weighed, mut reweighings, mut stalls) = (false, 0, 0);
+        let (mut weighed, mut reweighings, mut stalls, mut idle) = (false, 0, 0, 0);
         for _ in 0..STEPS {
             let step = self.propose(&walk.here, &walk.law, learner, walk.damping)?;
             // A step far smaller than the last leaves next to nothing behind it.
             let allowance = if step.gain < 0.01 * gain && gain.is_finite() { 8.0 } else { 1.0 };
+            // Steps that no longer shrink, and gain little of what is left, only chase each other.
+            idle += u8::from(step.owned && (0.3 * gain..0.1 * step.misfit).contains(&step.gain));
             gain = step.gain;
             // A law that the data reject is known only to a fraction of its misfit.
             let slack = if weighed { 0.05 * self.discrepancy(&walk.here) } else { 0.0 };
-            let threshold = tolerance * (1.0 + 0.02 * step.misfit) * f64::from(1 + stalls) + slack;
+            let threshold =
+                tolerance * (1.0 + 0.02 * step.misfit) * f64::from(1 + stalls + idle) + slack;
             let small = step.owned && walk.basis == learner.basis() && gain < allowance * threshold;
             // A few elements may never come to rest. They do not matter if the law stays put twice,
             // or if it is in doubt by far more than the noise.

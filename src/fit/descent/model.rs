@@ -15,7 +15,7 @@ pub struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// χ² in the law alone, plus `damping` times the squared relative change of stress.
+    /// χ² in the law alone, plus `damping` times the squared change of its shape.
     pub fn objective(&self, damping: f64) -> Objective<'_> {
         self.weighing(&self.passes, damping)
     }
@@ -31,7 +31,7 @@ impl Model<'_> {
     }
 
     pub(super) fn coefficients(&self, law: &Law) -> Option<Vec<DVector<f64>>> {
-        self.passes.iter().map(|pass| pass.summary.coefficients(law)).collect()
+        self.passes.iter().map(|pass| pass.coefficients(law)).collect()
     }
 }
 

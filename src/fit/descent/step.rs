@@ -75,9 +75,9 @@ impl<'a> Likelihood<'a, '_> {
                 continue;
             };
             let size = coefficients.iter().map(DVector::norm_squared).sum::<f64>().max(1e-30);
-            let distance =
-                here.passes.iter().map(|pass| pass.summary.distance(&trial)).fold(0.0, f64::max);
-            if distance > 1.0 && attempt < if owned { ATTEMPTS } else { 4 } {
+            let distance = objective.distance(&trial);
+            let is_rash = distance > 1.0 || !objective.keeps_stable(&trial);
+            if is_rash && attempt < if owned { ATTEMPTS } else { 4 } {
                 damping = f64::max(4.0 * (damping + LEAST_DAMPING), 0.1 * gain.abs() / size);
                 continue;
             }

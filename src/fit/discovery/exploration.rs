@@ -133,7 +133,7 @@ impl Exploration<'_> {
         match used.len() {
             0 => None,
             count if count < pieces.len() => self.fit(&used),
-            _ => Some(self.surrogate.unshrunk(fitted)),
+            _ => Some(fitted),
         }
     }
 

@@ -9,7 +9,7 @@ use super::LawOptions;
 use super::calibration::{polish, search, with_bulk};
 use super::least_squares::Effort;
 use super::stability::Principal;
-use super::surrogate::{Fitted, Surrogate, has_spike, lightened};
+use super::surrogate::{Fitted, has_spike, lightened};
 use crate::law::{Formula, Law, State, classical};
 use crate::loss::Objective;
 use criterion::{Criterion, size};
@@ -123,12 +123,11 @@ impl Ranking {
         choices: usize,
         vet: bool,
     ) -> Self {
-        let Some(about) = Surrogate::new(objective, law, false) else { return Self::default() };
         let score = |formula: Formula| {
             let here = objective.linearise(&Law::Formula(formula.clone()))?;
             let states: Vec<State> = here.states().copied().collect();
             (!vet || is_admissible(&formula, &states, objective.has_fields()))
-                .then(|| about.unshrunk(Fitted { formula, residuals: here.residuals }))
+                .then_some(Fitted { formula, residuals: here.residuals })
         };
         let fits: Vec<Fitted> = formulas.into_iter().filter_map(score).collect();
         let Some(closest) = fits.iter().min_by(|a, b| a.cost().total_cmp(&b.cost())) else {

@@ -101,7 +101,7 @@ impl<'s> Model<'s> {
             let offset =
                 DVector::from_fn(pulls.len(), |k, _| pulls[k] / matrix.row(k).norm_squared());
             objective.constant += form[(last, last)] - offset.norm_squared();
-            objective.parts.push(Part::Field(Anchored { summary, offset, matrix }));
+            objective.parts.push(Part::Field(Anchored { summary, gauge: None, offset, matrix }));
         }
         Some(objective)
     }
@@ -110,7 +110,7 @@ impl<'s> Model<'s> {
     fn improve(&self, law: &Law, learner: &mut dyn Learner, damping: f64) -> Option<(Law, f64)> {
         let mut best = learner.improve(&self.objective(law, damping)?, law);
         for _ in 0..if self.absolute { REWEIGHTINGS } else { 0 } {
-            let trial = learner.refit(&self.objective(&best, damping)?, &best);
+            let trial = learner.improve(&self.objective(&best, damping)?, &best);
             if self.cost(&trial) >= self.cost(&best) {
                 break;
             }

@@ -8,11 +8,17 @@ use multiversion::{multiversion, target::target_cfg_f};
 /// The samples in a block.
 pub const LANES: usize = 16;
 
+/// Those in one vector register of single precision.
+const HALF: usize = LANES / 2;
+
 /// Outputs that are summed together.
 const TILE: usize = 4;
 
 /// One neuron's values in one block.
 pub type Lanes<T> = [T; LANES];
+
+/// Half of them.
+pub type Half<T> = [T; HALF];
 
 /// A matrix, stored in the order in which [`Packed::apply`] reads it.
 #[derive(Debug, Clone)]
@@ -43,36 +49,94 @@ impl<T: Float> Packed<T> {
         Self { inputs, outputs, tiles }
     }
 
+    /// Makes `to` as long as the map of `from`.
+    fn fitted<'a>(&self, from: &[Lanes<T>], to: &'a mut Vec<Lanes<T>>) -> &'a mut [Half<T>] {
+        to.resize(from.len() / self.inputs * self.outputs, [T::of(0.0); LANES]);
+        to.as_flattened_mut().as_chunks_mut().0
+    }
+
     /// Writes the map of `from` to `to`, with the biases if `biased`.
     pub fn apply(&self, from: &[Lanes<T>], biased: bool, to: &mut Vec<Lanes<T>>) {
-        to.resize(from.len() / self.inputs * self.outputs, [T::of(0.0); LANES]);
-        apply(self, from, T::of(biased.into()), to);
+        let to = self.fitted(from, to);
+        apply(self, from, T::of(biased.into()), |at, sums| to[at] = sums);
+    }
+
+    /// Writes the linear map of `from`, times `slopes`, to `to`.
+    pub fn apply_gated(&self, from: &[Lanes<T>], slopes: &[Lanes<T>], to: &mut Vec<Lanes<T>>) {
+        let (to, slopes) = (self.fitted(from, to), halves(slopes));
+        apply(self, from, T::of(0.0), |at, sums| to[at] = times(sums, slopes[at]));
+    }
+
+    /// The same, with the map itself written to `ungated`.
+    pub fn apply_both(
+        &self,
+        from: &[Lanes<T>],
+        slopes: &[Lanes<T>],
+        [ungated, to]: [&mut Vec<Lanes<T>>; 2],
+    ) {
+        let (ungated, to) = (self.fitted(from, ungated), self.fitted(from, to));
+        let slopes = halves(slopes);
+        apply(self, from, T::of(0.0), |at, sums| {
+            (ungated[at], to[at]) = (sums, times(sums, slopes[at]));
+        });
+    }
+
+    /// Writes δ̇ = ė σ + δ (1 − σ) ȧ to `to`, where ė is the linear map of `from`, and `layer` holds
+    /// δ, σ and ȧ.
+    pub fn pull(&self, from: &[Lanes<T>], layer: [&[Lanes<T>]; 3], to: &mut Vec<Lanes<T>>) {
+        let (to, [adjoints, slopes, outputs]) = (self.fitted(from, to), layer.map(halves));
+        apply(self, from, T::of(0.0), |at, rates| {
+            let (bends, slopes) = (times(adjoints[at], outputs[at]), slopes[at]);
+            let mut sums = bends;
+            (0..HALF).for_each(|k| sums[k] += (rates[k] - bends[k]) * slopes[k]);
+            to[at] = sums;
+        });
     }
 }
 
+#[inline(always)]
+fn halves<T>(blocks: &[Lanes<T>]) -> &[Half<T>] {
+    blocks.as_flattened().as_chunks().0
+}
+
+#[inline(always)]
+fn times<T: Float>(mut a: Half<T>, b: Half<T>) -> Half<T> {
+    (0..HALF).for_each(|k| a[k] *= b[k]);
+    a
+}
+
+/// Hands each half of each output to `finish`, with its place, while it is still in a register.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2+fma"))]
-fn apply<T: Float>(matrix: &Packed<T>, from: &[Lanes<T>], bias: T, to: &mut [Lanes<T>]) {
-    let fused = target_cfg_f!(target_feature = "fma");
-    for (from, to) in from.chunks(matrix.inputs).zip(to.chunks_mut(matrix.outputs)) {
-        for (tile, to) in matrix.tiles.chunks(matrix.inputs + 1).zip(to.chunks_mut(TILE)) {
+fn apply<T: Float, F: FnMut(usize, Half<T>)>(
+    matrix: &Packed<T>,
+    from: &[Lanes<T>],
+    bias: T,
+    mut finish: F,
+) {
+    let (fused, outputs) = (target_cfg_f!(target_feature = "fma"), matrix.outputs);
+    for (block, from) in from.chunks(matrix.inputs).enumerate() {
+        for (index, tile) in matrix.tiles.chunks(matrix.inputs + 1).enumerate() {
+            let place = (2 * (block * outputs + index * TILE), outputs - index * TILE);
             // The sums must fit in eight registers.
             if size_of::<T>() == 4 {
-                apply_tile::<T, LANES, 0>(fused, tile, from, bias, to);
+                apply_tile::<T, LANES, 0>(fused, tile, from, bias, place, &mut finish);
             } else {
-                apply_tile::<T, 8, 0>(fused, tile, from, bias, to);
-                apply_tile::<T, 8, 8>(fused, tile, from, bias, to);
+                apply_tile::<T, HALF, 0>(fused, tile, from, bias, place, &mut finish);
+                apply_tile::<T, HALF, HALF>(fused, tile, from, bias, place, &mut finish);
             }
         }
     }
 }
 
+/// `N` lanes from the `FIRST` of a tile that starts at `place`, of whose outputs `count` are real.
 #[inline(always)]
 fn apply_tile<T: Float, const N: usize, const FIRST: usize>(
     fused: bool,
     tile: &[[T; TILE]],
     from: &[Lanes<T>],
     bias: T,
-    to: &mut [Lanes<T>],
+    (place, count): (usize, usize),
+    finish: &mut impl FnMut(usize, Half<T>),
 ) {
     let start = |k: usize| [tile[0][k] * bias; N];
     let (mut a, mut b, mut c, mut d) = (start(0), start(1), start(2), start(3));
@@ -83,15 +147,13 @@ fn apply_tile<T: Float, const N: usize, const FIRST: usize>(
         add_scaled(fused, &mut c, weights[2], values);
         add_scaled(fused, &mut d, weights[3], values);
     }
-    let mut store = |k: usize, sums: [T; N]| {
-        if let Some(to) = to.get_mut(k) {
-            (0..N).for_each(|lane| to[FIRST + lane] = sums[lane]);
+    for (k, sums) in [a, b, c, d].iter().enumerate() {
+        for (half, &sums) in sums.as_chunks().0.iter().enumerate() {
+            if k < count {
+                finish(place + 2 * k + FIRST / HALF + half, sums);
+            }
         }
-    };
-    store(0, a);
-    store(1, b);
-    store(2, c);
-    store(3, d);
+    }
 }
 
 #[inline(always)]
@@ -105,60 +167,53 @@ fn add_scaled<T: Float, const N: usize>(fused: bool, sums: &mut [T; N], weight: 
 /// `below` holds h and ḣ, and `above` δ̇ and δ.
 #[multiversion(targets("x86_64+avx2+fma"))]
 pub fn add_outer<T: Float>(
-    sums: &mut [[T; 8]],
+    sums: &mut [Half<T>],
     inputs: usize,
     below: [&[Lanes<T>]; 2],
     above: [&[Lanes<T>]; 2],
 ) {
     let (fused, outputs) = (target_cfg_f!(target_feature = "fma"), sums.len() / (inputs + 1));
     let (weights, biases) = sums.split_at_mut(inputs * outputs);
-    for block in 0..below[0].len() / inputs {
-        let (values, dots) =
-            (&below[0][block * inputs..][..inputs], &below[1][block * inputs..][..inputs]);
-        for (output, bias) in biases.iter_mut().enumerate() {
-            let (rate, adjoint) =
-                (above[0][block * outputs + output], above[1][block * outputs + output]);
-            (0..8).for_each(|k| bias[k] += rate[k] + rate[k + 8]);
-            for ((sum, h), dot) in
-                weights[output * inputs..][..inputs].iter_mut().zip(values).zip(dots)
-            {
-                // Keeps the compiler from vectorising across inputs rather than lanes.
-                std::hint::black_box(());
-                let mut added = *sum;
-                for (k, added) in added.iter_mut().enumerate() {
-                    for lane in [k, k + 8] {
-                        *added = add_product(fused, h[lane], rate[lane], *added);
-                        *added = add_product(fused, dot[lane], adjoint[lane], *added);
-                    }
+    for rates in above[0].chunks(outputs) {
+        for (bias, rate) in biases.iter_mut().zip(rates) {
+            (0..HALF).for_each(|k| bias[k] += rate[k] + rate[k + HALF]);
+        }
+    }
+    // Four inputs by two outputs at a time. Past the end, the last is summed again and dropped.
+    for output in (0..outputs).step_by(2) {
+        for input in (0..inputs).step_by(TILE) {
+            let (next, last) = ((output + 1).min(outputs - 1), inputs - 1);
+            let columns = [input, last.min(input + 1), last.min(input + 2), last.min(input + 3)];
+            let mut tile = [[[T::of(0.0); HALF]; TILE]; 2];
+            for (below, above) in below.into_iter().zip(above) {
+                for (values, rates) in below.chunks_exact(inputs).zip(above.chunks_exact(outputs)) {
+                    add_products(fused, &mut tile[0], &rates[output], values, columns);
+                    add_products(fused, &mut tile[1], &rates[next], values, columns);
                 }
-                *sum = added;
+            }
+            for (row, parts) in weights[output * inputs..].chunks_mut(inputs).zip(&tile) {
+                for (sum, part) in row[input..].iter_mut().zip(parts) {
+                    (0..HALF).for_each(|k| sum[k] += part[k]);
+                }
             }
         }
     }
 }
 
-/// Writes a b to `to`.
-#[multiversion(targets("x86_64+avx2+fma"))]
-pub fn multiply<T: Float>(a: &[Lanes<T>], b: &[Lanes<T>], to: &mut Vec<Lanes<T>>) {
-    to.resize(a.len(), [T::of(0.0); LANES]);
-    for ((to, &a), &b) in
-        to.as_flattened_mut().iter_mut().zip(a.as_flattened()).zip(b.as_flattened())
-    {
-        *to = a * b;
-    }
-}
-
-/// Turns ė, the rate of ∂N/∂h, into δ̇ = ė σ + δ (1 − σ) ȧ.
-#[multiversion(targets("x86_64+avx2+fma"))]
-pub fn pull_through_softplus<T: Float>(
-    rates: &mut [T],
-    adjoints: &[T],
-    slopes: &[T],
-    outputs: &[T],
+#[inline(always)]
+fn add_products<T: Float>(
+    fused: bool,
+    sums: &mut [Half<T>; TILE],
+    rate: &Lanes<T>,
+    values: &[Lanes<T>],
+    columns: [usize; TILE],
 ) {
-    for (((rate, &adjoint), &slope), &a) in rates.iter_mut().zip(adjoints).zip(slopes).zip(outputs)
-    {
-        *rate = *rate * slope + adjoint * (T::of(1.0) - slope) * a;
+    for (sum, column) in sums.iter_mut().zip(columns) {
+        let value = &values[column];
+        for k in 0..HALF {
+            let low = add_product(fused, value[k], rate[k], sum[k]);
+            sum[k] = add_product(fused, value[k + HALF], rate[k + HALF], low);
+        }
     }
 }
 

@@ -6,9 +6,7 @@
 mod lanes;
 
 use crate::numerics::{Float, softplus};
-use lanes::{
-    LANES, Lanes, Packed, add_bend, add_outer, blocks, columns, multiply, pull_through_softplus,
-};
+use lanes::{Half, LANES, Lanes, Packed, add_bend, add_outer, blocks, columns};
 
 /// One affine map.
 #[derive(Debug, Clone)]
@@ -89,8 +87,8 @@ impl<T: Float> Icnn<T> {
         self.layers[hidden].forward.apply(&tape.activations[hidden], true, &mut scratch);
         tape.values = columns(&scratch, tape.samples);
         for l in (0..hidden).rev() {
-            self.layers[l + 1].backward.apply(&tape.adjoints[l + 1], false, &mut scratch);
-            multiply(&scratch, &tape.slopes[l], &mut tape.adjoints[l]);
+            let (below, above) = tape.adjoints.split_at_mut(l + 1);
+            self.layers[l + 1].backward.apply_gated(&above[0], &tape.slopes[l], &mut below[l]);
         }
         self.layers[0].backward.apply(&tape.adjoints[0], false, &mut scratch);
         tape.gradients = columns(&scratch, tape.samples);
@@ -110,8 +108,8 @@ impl<T: Float> Icnn<T> {
         outputs.resize(tape.slopes.len(), Vec::new());
         activations[0] = blocks(directions, self.layers[0].inputs);
         for (l, slopes) in tape.slopes.iter().enumerate() {
-            self.layers[l].forward.apply(&activations[l], false, &mut outputs[l]);
-            multiply(&outputs[l], slopes, &mut activations[l + 1]);
+            let (below, above) = activations.split_at_mut(l + 1);
+            self.layers[l].forward.apply_both(&below[l], slopes, [&mut outputs[l], &mut above[0]]);
         }
     }
 
@@ -139,10 +137,8 @@ impl<T: Float> Icnn<T> {
             (vec![[T::of(0.0); LANES]; tape.samples.div_ceil(LANES)], Vec::new());
         for (l, slopes) in tape.slopes.iter().enumerate().rev() {
             visit(l + 1, &rates);
-            self.layers[l + 1].backward.apply(&rates, false, &mut below);
-            let [adjoints, slopes, outputs] =
-                [&tape.adjoints[l], slopes, &tangent.outputs[l]].map(|a| a.as_flattened());
-            pull_through_softplus(below.as_flattened_mut(), adjoints, slopes, outputs);
+            let layer = [&tape.adjoints[l][..], slopes, &tangent.outputs[l]];
+            self.layers[l + 1].backward.pull(&rates, layer, &mut below);
             std::mem::swap(&mut rates, &mut below);
         }
         visit(0, &rates);
@@ -175,7 +171,7 @@ impl<T: Float> Icnn<T> {
 
     /// Adds [`Self::sensitivities`] to `sums`, where each parameter has eight partial sums over
     /// the samples. The padding of a block adds nothing, since its ẏ is zero.
-    pub fn add_gradient(&self, tape: &Tape<T>, tangent: &Tangent<T>, sums: &mut [[T; 8]]) {
+    pub fn add_gradient(&self, tape: &Tape<T>, tangent: &Tangent<T>, sums: &mut [Half<T>]) {
         let mut end = sums.len();
         self.adjoint_tangents(tape, tangent, &mut |l, rates| {
             let Layer { inputs, outputs, .. } = self.layers[l];

@@ -39,7 +39,7 @@ impl Levels {
     pub fn estimate(test: &Test, pass: &Pass) -> Self {
         let (form, freedom) = (pass.field_form(), pass.freedom().max(1.0));
         let unit = (form[(0, 0)] / freedom).max(test.floor.powi(2));
-        let variance = (minimum(&(form / unit)).0 * unit / freedom).max(test.floor.powi(2));
+        let variance = (minimum(&(&form / unit)).0 * unit / freedom).max(test.floor.powi(2));
         // A variance from n values has the relative variance 2/n.
         let displacement = match test.known_noise {
             Some(known)
@@ -60,8 +60,10 @@ impl Levels {
         }
 
         // The load cell's noise by restricted maximum likelihood, on a grid around the fields' own spread.
+        // Fields that no law explains are poor witnesses against it, as the intervals also assume.
+        let doubt = 1.0 + test.spectrum.discrepancy() / inflation;
         let deviance = |force: f64| {
-            let (least, volume) = minimum(&pass.form(&at(force)));
+            let (least, volume) = minimum(&pass.with_forces(&form / doubt, &at(force)));
             let ratio = (force / at(force).effective()).powi(2);
             let spreads = pass
                 .frames

@@ -3,7 +3,7 @@
 use super::projection::Projection;
 use super::{Levels, Test};
 use crate::law::Law;
-use crate::loss::{Anchored, Basis, Summary};
+use crate::loss::{Anchored, Basis, Gauge, Summary};
 use crate::numerics::dense::{leading_eigenpairs, whitening};
 use crate::physics::SETTLED;
 use nalgebra::{DMatrix, DVector};
@@ -15,6 +15,7 @@ const SUMMARY_ERROR: f64 = 1e-5;
 /// What one pass over a test's mesh found.
 pub struct Pass {
     pub summary: Summary,
+    gauge: Gauge,
     pub(super) frames: Vec<Projection>,
     /// For each frame, the resultants less their measured values, as `gaps` c.
     pub(super) gaps: Vec<DMatrix<f64>>,
@@ -48,7 +49,13 @@ impl Pass {
                 .for_each(|(row, r)| gaps[(row, 0)] -= r.values[frame]);
             gaps
         };
-        Some(Self { gaps: frames.iter().enumerate().map(gap).collect(), summary, frames })
+        let gauge = Gauge::new(summary.scaling(), frames.iter().map(|frame| &frame.forces));
+        Some(Self { gaps: frames.iter().enumerate().map(gap).collect(), summary, gauge, frames })
+    }
+
+    /// The coefficients of `law` as the fields feel them. `None` where it is undefined.
+    pub fn coefficients(&self, law: &Law) -> Option<DVector<f64>> {
+        Some(self.gauge.felt(&self.summary.coefficients(law)?)?.0)
     }
 
     /// The largest strain that restoring equilibrium takes.
@@ -93,7 +100,11 @@ impl Pass {
 
     /// Q such that χ² = cᵀ Q c, with c = (1, coefficients).
     pub(super) fn form(&self, levels: &Levels) -> DMatrix<f64> {
-        let mut form = self.field_form();
+        self.with_forces(self.field_form(), levels)
+    }
+
+    /// The same for any share `form` of the displacements.
+    pub(super) fn with_forces(&self, mut form: DMatrix<f64>, levels: &Levels) -> DMatrix<f64> {
         for (gaps, whitening) in self.gaps.iter().zip(self.gap_whitenings(levels)) {
             let whitened = whitening.tr_mul(gaps);
             form += whitened.tr_mul(&whitened);
@@ -106,11 +117,12 @@ impl Pass {
         self.frames.iter().skip(1).fold(self.frames[0].form.clone(), |sum, frame| sum + &frame.form)
     }
 
-    /// χ² + `damping` |c|² as residuals, and the constant that they leave over.
+    /// χ² plus `damping` times the squared change of shape, as residuals, and the constant that
+    /// they leave over. A change of size is predicted exactly, and is hardly damped.
     pub fn anchored(&self, levels: &Levels, damping: f64) -> (Anchored<'_>, f64) {
         let (form, count) = (self.form(levels), self.summary.projection.nrows());
         let curvature =
-            form.view((1, 1), (count, count)) + DMatrix::identity(count, count) * damping;
+            form.view((1, 1), (count, count)) + self.gauge.restraint(damping, damping.min(1.0));
         let (values, vectors) = leading_eigenpairs(&curvature, 1e-15);
         let mut offset = vectors
             .tr_mul(&form.view((1, 0), (count, 1)))
@@ -123,7 +135,7 @@ impl Pass {
         let matrix = DMatrix::from_fn(values.len(), count, |k, j| {
             belief[k] * values[k].sqrt() * vectors[(j, k)]
         });
-        (Anchored { summary: &self.summary, offset, matrix }, constant)
+        (Anchored { summary: &self.summary, gauge: Some(&self.gauge), offset, matrix }, constant)
     }
 
     /// The change of each frame's field towards equilibrium under the law with `coefficients`.

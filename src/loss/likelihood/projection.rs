@@ -78,6 +78,9 @@ impl Projection {
 
         let (mut x, sums) = (-assembly.forces, &test.sums);
         let (columns, resultants) = (x.nrows(), sums.ncols());
+        // Scaling the law moves no field, even one that is out of balance. It scales the forces.
+        let (scaling, own) = (summary.scaling().insert_row(0, 0.0), x.row(0).transpose());
+        x.ger(-1.0, &scaling, &own, 1.0);
         let held_forces = -factors.reduce(&mut x) * sums;
         factors.solve_held(&mut x, &DMatrix::zeros(columns, held.len()));
         let imbalance = body.strain_of(x.row(0).transpose().as_slice(), field);
@@ -132,7 +135,8 @@ impl Projection {
             .zip(&measured.seen)
             .map(|(&w, &p)| f64::from(w / test.prior_weight(p)));
         let freedom = values.sum::<f64>() * body.dimension() as f64 - held.len() as f64 + decided;
-        let forces = held_forces.transpose() + reactions.columns(0, columns);
+        let mut forces = held_forces.transpose() + reactions.columns(0, columns);
+        forces += forces.column(0) * scaling.transpose();
         (form.sum() + forces.sum()).is_finite().then(|| Self {
             form,
             forces,

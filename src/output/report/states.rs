@@ -71,7 +71,7 @@ pub fn add(page: &mut Page, law: &Law, clouds: &[(&str, &[State])]) {
         ""
     };
     page.section("Strains covered").figure(Figure::new("states", charts).caption(format!(
-        "States spread over all that occurred, the extremes included. Every possible strain lies \
+        "States spread over all but the rarest that occurred. Every possible strain lies \
          between the outer dashed paths; away from the dots the law is an extrapolation.{sheet}"
     )));
 }

@@ -55,11 +55,14 @@ pub fn of_fit(fit: &Fit, findings: &Findings) -> Page {
     let (tone, headline) = match (fit.converged, doubts.is_empty()) {
         (false, _) => (Tone::Bad, "The fit did not converge. Do not use this law."),
         (true, false) => (Tone::Doubtful, "The fit converged, with these reservations:"),
-        (true, true) => (Tone::Good, "The fit converged, and none of its checks raised a doubt."),
+        (true, true) => {
+            (Tone::Good, "The fit converged, and raises no doubt within the strains of the test.")
+        }
     };
     if !fit.converged {
         doubts.insert(0, format!("{}.", capitalised(&fit.stop)));
     }
+    doubts.extend(findings.extrapolations.iter().cloned());
     let mut page = Page::new(&format!("Identified law: {}", findings.law));
     add_law(page.verdict(tone, headline, &doubts), &fit.law);
     tables::add_estimates(&mut page, &fit.law, findings);

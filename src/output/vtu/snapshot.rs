@@ -134,7 +134,7 @@ fn extrapolation(shape: Shape) -> &'static DMatrix<f64> {
 
 /// The values at every quadrature point of `elements`.
 fn locals(body: &Body, law: &Law, field: &[f64], elements: Range<usize>) -> Vec<Local> {
-    let (material, d) = (Material::new(law, body.kinematics), body.dimension());
+    let (material, d) = (Material::new(law, body.kinematics).rough(), body.dimension());
     let (mut strains, mut gradients) = (Vec::new(), Vec::new());
     for element in elements {
         body.push_strains(material.space, element, field, &mut strains);
@@ -162,7 +162,7 @@ fn locals(body: &Body, law: &Law, field: &[f64], elements: Range<usize>) -> Vec<
     if held_flat && !law.is_in_plane() {
         // The mean stress is ∂W/∂J, which gives the stress that keeps the thickness.
         let states: Vec<State> = locals.iter().map(|local| local.state).collect();
-        for (Local { stress, .. }, energy) in locals.iter_mut().zip(law.energies::<6>(&states)) {
+        for (Local { stress, .. }, energy) in locals.iter_mut().zip(law.energies::<1>(&states)) {
             stress[2] = 3.0 * energy.gradient[0] - stress[0] - stress[1];
         }
     }

@@ -1,0 +1,9 @@
+//! a/(2 b) (exp(b (Ī1 − 3)²) − 1), which has no stiffness in shear at rest.
+
+use super::{bulk, stiffening};
+use crate::law::Activation::Exponential;
+use crate::law::Formula;
+
+pub(super) fn terms(law: Formula, _: u8) -> Formula {
+    bulk(law.with(0.5, stiffening(2, Exponential), &["a", "b"]))
+}

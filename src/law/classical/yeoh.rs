@@ -1,0 +1,10 @@
+//! c10 (Ī1 − 3) + c20 (Ī1 − 3)² + c30 (Ī1 − 3)³.
+
+use super::{bulk, linear};
+use crate::law::Measure::I1;
+use crate::law::{Form, Formula};
+
+pub(super) fn terms(law: Formula, _: u8) -> Formula {
+    let law = law.with(1.0, linear(I1), &["c10"]).with(1.0, Form::power(I1, 2), &["c20"]).signed();
+    bulk(law.with(1.0, Form::power(I1, 3), &["c30"]).signed())
+}
