@@ -3,6 +3,7 @@
 use super::calibration::Calibration;
 use super::descent::{Learner, Likelihood, Minimum};
 use super::refinement::Remainder;
+use super::selection::Start;
 use super::subject::Subject;
 use super::training::Training;
 use super::{FieldFit, Fit, Options, Progress, Uncertainty};
@@ -56,9 +57,9 @@ fn stages<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<F
     likelihood.flexible = subject.is_flexible();
     let guess = likelihood.first_guess(data.is_incompressible())?;
     let mut law = likelihood.pilot(guess)?;
-    likelihood.raise()?;
+    likelihood.raise(&law)?;
     if let Some(survey) = subject.survey(&options.details) {
-        law = likelihood.select(&survey, (law, false), 4.0 * TOLERANCE)?.minimum.law;
+        law = likelihood.select(&survey, (law, Start::Guess), 4.0 * TOLERANCE)?.minimum.law;
         subject = Subject::new(data, options, Some(&law))?;
     }
     let mut discovery = None;
@@ -82,7 +83,7 @@ fn stages<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<F
 pub fn project<'a>(data: &'a Data, law: &Law, progress: Progress) -> Result<Fit<'a>> {
     let mut likelihood = Likelihood::new(data, true, progress)?;
     likelihood.curves.clear();
-    likelihood.raise()?;
+    likelihood.raise(law)?;
     likelihood.tests.iter_mut().for_each(|test| test.ignores_forces = true);
     let minimum = likelihood.converge(law.clone(), &mut Fixed, TOLERANCE)?;
     Ok(likelihood.finish(minimum, &Remainder::default(), false))
@@ -177,6 +178,9 @@ impl<'a, 'p> Likelihood<'a, 'p> {
 
     fn train(&mut self, start: Network, law: Law) -> Result<(Minimum<'a>, Remainder)> {
         let mut learner = Training::new(start);
+        let model = self.start(&law, learner.basis())?;
+        learner.centre(&model.objective(0.0), &law);
+        self.ready = Some((law.clone(), learner.basis(), model.passes));
         let minimum = self.converge(law, &mut learner, NETWORK_TOLERANCE)?;
         let (mut minimum, mut remainder) = self.refine(minimum, &mut learner, NETWORK_TOLERANCE)?;
         // Residuals that persist may be the constraint's doing, so they must not excuse it.

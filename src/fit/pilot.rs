@@ -92,12 +92,7 @@ impl Likelihood<'_, '_> {
     pub fn first_guess(&mut self, incompressible: bool) -> Result<Law> {
         let law = |mu: f64| Law::Formula(flexible(mu, incompressible));
         let unit = law(1.0);
-        for test in &mut self.tests {
-            let relaxed =
-                |field: &Vec<f64>| test.relaxed(&unit, field).unwrap_or_else(|| field.clone());
-            test.fields =
-                test.fields.par_iter().with_min_len(test.frames_in_a_row()).map(relaxed).collect();
-        }
+        self.tests.iter_mut().for_each(|test| test.settle(&unit, 0.0));
         let tests = self.tests.iter().flat_map(|test| Comparison::of_test(test, &unit));
         let curves = self.curves.iter().map(|curve| Comparison::of_curve(curve, &unit));
         let moduli: Vec<f64> =

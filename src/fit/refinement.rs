@@ -3,8 +3,8 @@
 use super::descent::{Learner, Likelihood, Minimum};
 use crate::Result;
 use crate::law::Law;
+use crate::loss::Discretisation;
 use crate::loss::likelihood::{Levels, Pass, Test};
-use crate::loss::{Basis, Discretisation};
 use crate::mesh::MAX_NODES;
 use crate::physics::Body;
 
@@ -27,11 +27,16 @@ const MARKED_ERROR: f64 = 0.9;
 /// a standard error in each of two directions.
 const STILL: f64 = 2.0;
 
+/// The typical strain beyond which a field is too far from equilibrium on a new mesh for a pass.
+const STRAINED: f64 = 0.1;
+
 /// What refinement leaves in doubt.
 #[derive(Debug, Clone, Default)]
 pub struct Remainder {
     /// The change of each parameter in the last refinement, taken as the size of what remains.
     pub shift: Option<Vec<f64>>,
+    /// Whether that change was more than the noise could hide.
+    pub is_moving: bool,
     pub warnings: Vec<String>,
 }
 
@@ -68,6 +73,14 @@ fn moved(coarse: &Minimum, fine: &Minimum, learner: &dyn Learner) -> (Vec<f64>, 
         fine.law.values().iter().zip(before.values()).map(|(a, b)| a - b).collect(),
         cost(before) - cost(&fine.law),
     )
+}
+
+/// The root mean square of the difference between the forces of `law` on two meshes.
+fn force_change(law: &Law, [coarse, fine]: [&Pass; 2]) -> Option<f64> {
+    let pairs = coarse.predicted_forces(law)?.into_iter().zip(fine.predicted_forces(law)?);
+    let (sum, count) =
+        pairs.fold((0.0, 0), |(sum, n), (a, b)| (sum + (&a - b).norm_squared(), n + a.len()));
+    Some((sum / count.max(1) as f64).sqrt())
 }
 
 /// The elements over which the displacement gradient departs most from its nodal average.
@@ -123,19 +136,20 @@ impl<'a> Likelihood<'a, '_> {
     }
 
     /// Moves the tests that ask for it to quadratic, curved meshes, where those are not too large.
-    pub fn raise(&mut self) -> Result<()> {
+    pub fn raise(&mut self, law: &Law) -> Result<()> {
         for test in self.tests.iter_mut().filter(|test| is_refined(test) && can_raise(test)) {
             if let Some(raised) =
                 Some(raised(test)?).filter(|raised| raised.bytes() <= RAISED_LIMITS.0)
             {
                 (*test, self.ready) = (raised, None);
+                test.settle(law, STRAINED);
             }
         }
         Ok(())
     }
 
     /// The next mesh of each test that has one within the limits.
-    fn finer(&self) -> Result<Vec<(usize, Test<'a>)>> {
+    fn finer(&self, law: &Law) -> Result<Vec<(usize, Test<'a>)>> {
         let mut finer = Vec::new();
         for (index, test) in self
             .tests
@@ -153,6 +167,7 @@ impl<'a> Likelihood<'a, '_> {
             }
         }
         finer.retain(|(_, test)| is_affordable(test));
+        finer.iter_mut().for_each(|(_, test)| test.settle(law, STRAINED));
         Ok(finer)
     }
 
@@ -163,7 +178,7 @@ impl<'a> Likelihood<'a, '_> {
     }
 
     /// The minimum on quadratic meshes, if the law is flexible, its residuals on a mesh as given
-    /// persist, and any smooth law explains the data better with quadratic elements.
+    /// persist, and it explains the data better with quadratic elements.
     fn raise_if_contradicted(
         &mut self,
         minimum: &Minimum<'a>,
@@ -179,20 +194,23 @@ impl<'a> Likelihood<'a, '_> {
             Some((index, raised(test).ok().filter(is_affordable)?))
         };
         let mut others: Vec<_> = suspects.filter_map(raise).collect();
-        let (law, basis) = (&minimum.law, Basis::Smooth { directional: false });
-        let misfit = |test: &Test| {
-            Some(
-                Levels::estimate(test, &Pass::new(test, &mut test.fields.clone(), law, basis)?)
-                    .displacement,
-            )
-        };
-        others.retain(|(index, raised)| {
-            misfit(raised)
-                .zip(misfit(&self.tests[*index]))
-                .is_some_and(|(fine, coarse)| fine < 0.95 * coarse)
+        let (law, basis, mut passes) = (&minimum.law, learner.basis(), Vec::new());
+        others.retain_mut(|(index, raised)| {
+            raised.settle(law, STRAINED);
+            let mut fields = std::mem::take(&mut raised.fields);
+            let pass = Pass::new(raised, &mut fields, law, basis);
+            raised.fields = fields;
+            let Some(pass) = pass else { return false };
+            let coarse = (&minimum.model.passes[*index], &minimum.model.levels[*index]);
+            raised.force_error = force_change(law, [coarse.0, &pass]).unwrap_or(0.0);
+            let is_better =
+                Levels::estimate(raised, &pass).displacement < 0.95 * coarse.1.displacement;
+            passes.extend(is_better.then_some(pass));
+            is_better
         });
         (!others.is_empty()).then_some(())?;
         self.swap(&mut others);
+        self.ready = (passes.len() == self.tests.len()).then(|| (law.clone(), basis, passes));
         let raised =
             self.converge(law.clone(), learner, 1.0).ok().filter(|raised| raised.converged);
         if raised.is_none() {
@@ -210,7 +228,8 @@ impl<'a> Likelihood<'a, '_> {
     ) -> Result<(Minimum<'a>, Remainder)> {
         let (mut remainder, mut movement) = (Remainder::default(), None);
         if let Some(raised) = self.raise_if_contradicted(&minimum, learner) {
-            remainder.shift = Some(moved(&minimum, &raised, learner).0);
+            let (shift, gain) = moved(&minimum, &raised, learner);
+            (remainder.shift, remainder.is_moving) = (Some(shift), gain >= STILL);
             remainder.warnings.push("The data were not made on the mesh as given, and a law this flexible would take the mesh's error for the material's behaviour, so it was fitted with quadratic elements. Remove `as-meshed` to refine them too.".into());
             minimum = raised;
         }
@@ -218,7 +237,7 @@ impl<'a> Likelihood<'a, '_> {
             return Ok((minimum, remainder));
         }
         for _ in 0..LEVELS {
-            let mut others = self.finer()?;
+            let mut others = self.finer(&minimum.law)?;
             if others.is_empty() {
                 break;
             }
@@ -232,9 +251,10 @@ impl<'a> Likelihood<'a, '_> {
                 break;
             };
             let (shift, gain) = moved(&minimum, &finer, learner);
-            (remainder.shift, movement) = (Some(shift), Some(gain));
+            (remainder.shift, remainder.is_moving, movement) =
+                (Some(shift), gain >= STILL, Some(gain));
             minimum = finer;
-            if movement < Some(STILL) {
+            if !remainder.is_moving {
                 return Ok((minimum, remainder));
             }
         }

@@ -98,11 +98,21 @@ impl Learner for Selector {
     }
 }
 
+/// What the law is that a selection starts from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// Any law near the material.
+    Guess,
+    /// Terms that were chosen on a coarser mesh.
+    Chosen,
+    /// The same, on a mesh whose error still shows, and which further terms would only mimic.
+    Longest,
+}
+
 /// Seeks terms on each pass until it has decided, and from then on fits those.
 struct Chooser<'s> {
     selector: &'s Selector,
-    /// Whether it starts from terms that were chosen on a coarser mesh.
-    confirms: bool,
+    start: Start,
     /// At each search, the law and, if the step was short enough for the noise to be estimated
     /// anew, the constant part of χ².
     searches: Vec<(Law, Option<f64>)>,
@@ -122,11 +132,12 @@ impl Chooser<'_> {
             let exact = self.selector.basis() == Basis::Smooth { directional: false };
             return exact || gain < STILL.1 * (1.0 + misfit);
         }
-        let steady = self.searches.last().map_or(self.confirms, |last| {
+        let confirms = self.start != Start::Guess;
+        let steady = self.searches.last().map_or(confirms, |last| {
             last.1.is_some_and(|before| (objective.constant / before).ln().abs() < STEADY.ln())
         });
         let confirmed = match (law, self.ranking.best()) {
-            (Law::Formula(present), Some(best)) => self.confirms && same_terms(present, best),
+            (Law::Formula(present), Some(best)) => confirms && same_terms(present, best),
             _ => false,
         };
         steady && (gain < STILL.0 + STILL.1 * misfit || confirmed)
@@ -150,7 +161,11 @@ impl Learner for Chooser<'_> {
             let own = Law::Formula(formula.clone());
             return learner.improve(objective, if learner.owns(law) { law } else { &own });
         }
-        self.ranking = self.selector.rank(objective, law);
+        let ranking = self.selector.rank(objective, law);
+        self.ranking = match self.searches.first().map_or(law, |first| &first.0) {
+            Law::Formula(first) if self.start == Start::Longest => ranking.within(first),
+            _ => ranking,
+        };
         self.decided = self.may_decide(objective, law) || self.searches.len() + 1 >= SEARCHES;
         let is_near = |closest: &Formula| objective.distance(&Law::Formula(closest.clone())) < NEAR;
         let constant = self.ranking.closest().is_some_and(is_near).then_some(objective.constant);
@@ -179,17 +194,16 @@ impl Selection<'_> {
 }
 
 impl<'a> Likelihood<'a, '_> {
-    /// Chooses terms on the present meshes, starting from `law`, which it `confirms` if that was
-    /// chosen before.
+    /// Chooses terms on the present meshes, starting from `law`.
     pub fn select(
         &mut self,
         selector: &Selector,
-        (law, confirms): (Law, bool),
+        (law, start): (Law, Start),
         tolerance: f64,
     ) -> Result<Selection<'a>> {
         let (searches, ranking) = (Vec::new(), Ranking::default());
         let mut chooser =
-            Chooser { selector, confirms, searches, ranking, latest: None, decided: false };
+            Chooser { selector, start, searches, ranking, latest: None, decided: false };
         let minimum = self.converge(law, &mut chooser, tolerance)?;
         if chooser.latest.is_none() {
             let message = match selector {
@@ -210,7 +224,8 @@ impl<'a> Likelihood<'a, '_> {
         law: Law,
         tolerance: f64,
     ) -> Result<(Selection<'a>, Remainder)> {
-        let Selection { minimum, ranking } = self.select(selector, (law, false), tolerance)?;
+        let Selection { minimum, ranking } =
+            self.select(selector, (law, Start::Guess), tolerance)?;
         let Law::Formula(formula) = &minimum.law else { unreachable!("a selector gives formulas") };
         let mut learner = selector.learner(formula, !self.tests.is_empty());
         let (minimum, mut remainder) = self.refine(minimum, &mut *learner, tolerance)?;
@@ -218,7 +233,8 @@ impl<'a> Likelihood<'a, '_> {
             return Ok((Selection { minimum, ranking }, remainder));
         };
         let Minimum { law: refined, .. } = minimum;
-        let selection = self.select(selector, (refined.clone(), true), tolerance)?;
+        let start = if remainder.is_moving { Start::Longest } else { Start::Chosen };
+        let selection = self.select(selector, (refined.clone(), start), tolerance)?;
         if !learner.owns(&selection.minimum.law) {
             remainder.shift = carried(shift, &refined, &selection.minimum);
         }

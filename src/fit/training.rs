@@ -1,9 +1,11 @@
 //! A network's weights, by Levenberg-Marquardt in the dual.
 //!
 //! There are a thousand weights and a few dozen residuals, so each step solves a system of the
-//! residuals' size. A weak Gaussian prior about the random start settles what the data leave open.
+//! residuals' size. A weak Gaussian prior settles what the data leave open.
 
+use super::calibration::polish;
 use super::descent::Learner;
+use super::least_squares::Effort;
 
 use crate::law::{Law, Network};
 use crate::loss::{Basis, Objective};
@@ -23,6 +25,10 @@ const SIGNED_SPREAD: f64 = 0.2;
 /// The same for a fibre's angle, in degrees.
 const ANGLE_SPREAD: f64 = 20.0;
 
+/// The factor on all of these once the prior's mean resembles the material.
+const CENTRED: f64 = 0.4;
+/// The relative error of stress within which it does.
+const LIKENESS: f64 = 3e-4;
 /// The fall of χ² that justifies giving up polyconvexity.
 const CLEARLY: f64 = 25.0;
 /// The share of the misfit beyond the noise that giving it up has to remove.
@@ -35,6 +41,8 @@ const STEPS: usize = 150;
 pub struct Training {
     /// The prior's mean.
     pub start: Network,
+    /// The factor on the prior's standard deviations.
+    slack: f64,
     damping: f64,
 }
 
@@ -78,7 +86,19 @@ fn row(vector: &DVector<f64>) -> DMatrix<f64> {
 impl Training {
     /// Training from `start`.
     pub fn new(start: Network) -> Self {
-        Self { start, damping: 0.0 }
+        Self { start, slack: 1.0, damping: 0.0 }
+    }
+
+    /// Moves the prior's mean to a network that resembles the formula `law` at its best, so that
+    /// what the data hardly tell leans towards an ordinary material rather than a random one.
+    pub fn centre(&mut self, objective: &Objective, law: &Law) {
+        let Law::Formula(formula) = law else { return };
+        let best = Law::Formula(polish(objective, formula, Effort::ROUGH).1);
+        if let Some(likeness) = objective.likeness(&best, LIKENESS)
+            && let Law::Network(network) = self.improve(&likeness, law)
+        {
+            *self = Self { slack: CENTRED, ..Self::new(network) };
+        }
     }
 
     /// Training with a sign-free first layer, if that explains clearly more than `law` does, and
@@ -105,8 +125,10 @@ impl Training {
     fn departure(&self, law: &Law) -> DVector<f64> {
         let change =
             DVector::from_vec(law.values()) - DVector::from_column_slice(&self.start.parameters);
-        let (mut steps, factor) =
-            (row(&change.component_div(&spreads(&self.start))), sharing(&self.start));
+        let (mut steps, factor) = (
+            row(&change.component_div(&(spreads(&self.start) * self.slack))),
+            sharing(&self.start),
+        );
         share(&self.start, &mut steps, -factor / (1.0 + factor));
         steps.row(0).transpose()
     }
@@ -130,7 +152,8 @@ impl Learner for Training {
     }
 
     fn improve(&mut self, objective: &Objective, law: &Law) -> Law {
-        let (origin, spreads) = (Law::Network(self.start.clone()), spreads(&self.start));
+        let (origin, spreads) =
+            (Law::Network(self.start.clone()), spreads(&self.start) * self.slack);
         let at = |x: &DVector<f64>| {
             let steps = correlated(&self.start, row(x)).row(0).transpose();
             let values =

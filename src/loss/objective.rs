@@ -166,6 +166,18 @@ impl Objective<'_> {
         following.map(|field| field.matrix.norm_squared()).sum()
     }
 
+    /// The difference of stress from `law` at the strains of the full-field tests, in units of the
+    /// relative `tolerance`. `None` if there is no such test, or the law is undefined.
+    pub fn likeness(&self, law: &Law, tolerance: f64) -> Option<Objective<'_>> {
+        let parts = self.fields().map(|&Anchored { summary, .. }| {
+            let offset = summary.coefficients(law)? / -tolerance;
+            let matrix = DMatrix::identity(offset.len(), offset.len()) / tolerance;
+            Some(Part::Field(Anchored { summary, gauge: None, offset, matrix }))
+        });
+        self.has_fields()
+            .then_some(Objective { parts: parts.collect::<Option<_>>()?, constant: 0.0 })
+    }
+
     /// The largest [`Summary::distance`] of `law` in any test.
     pub fn distance(&self, law: &Law) -> f64 {
         self.fields().map(|field| field.summary.distance(law, field.gauge)).fold(0.0, f64::max)

@@ -16,7 +16,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
 
 /// Substructures with more fronts than this condense their halves in parallel.
-const PARALLEL_FRONTS: usize = 600;
+const PARALLEL_FRONTS: usize = 150;
 
 /// A factorised stiffness. Its solves take one column for each unknown and one row for each field.
 pub struct Condensed<'a> {

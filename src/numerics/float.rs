@@ -59,6 +59,19 @@ pub fn add_product<T: Float>(fused: bool, a: T, b: T, c: T) -> T {
     if fused { a.mul_add(b, c) } else { a * b + c }
 }
 
+/// Adds `weight` times `values` to `sums`, lane by lane.
+#[inline(always)]
+pub fn add_scaled<T: Float, const N: usize>(
+    fused: bool,
+    sums: &mut [T; N],
+    weight: T,
+    values: &[T],
+) {
+    for lane in 0..N {
+        sums[lane] = add_product(fused, weight, values[lane], sums[lane]);
+    }
+}
+
 /// Σ c(k) xᵏ, as its even and odd halves so that their latencies overlap.
 #[inline(always)]
 fn polynomial<T: Float>(fused: bool, x: T, terms: usize, c: impl Fn(usize) -> f64) -> T {

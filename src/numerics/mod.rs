@@ -11,6 +11,6 @@ pub mod sparse;
 
 pub use condensation::Condensed;
 pub use dissection::Dissection;
-pub use float::{Float, add_product, softplus};
+pub use float::{Float, add_product, add_scaled, softplus};
 pub use jet::Jet;
 pub use number::{Number, Scalar};

@@ -6,12 +6,17 @@
 use super::{Body, Material, Response, Strain};
 use crate::mesh::Point;
 use crate::numerics::{Jet, Scalar};
+use multiversion::multiversion;
 use nalgebra::{DMatrix, SMatrix};
 use nalgebra_sparse::{CooMatrix, CsrMatrix};
 use std::array::from_fn;
+use std::ops::Range;
 
 /// Quadrature points that the law evaluates together.
 const BATCH: usize = 255;
+
+/// The quadrature points from which two threads may share a mesh.
+const HALVED_FROM: usize = 2500;
 
 /// Ways in which a law might change.
 pub trait Variations: Sync {
@@ -67,14 +72,25 @@ impl Body {
         variations: Option<&dyn Variations>,
         tangent: Tangent,
     ) -> Option<Assembly> {
-        match self.dimension() {
-            2 => self.assemble_in::<2, 4>(material, field, variations, tangent),
-            _ => self.assemble_in::<3, 9>(material, field, variations, tangent),
+        let part = |elements: Range<usize>| match self.dimension() {
+            2 => self.assemble_in::<2, 4>(elements, material, field, variations, tangent),
+            _ => self.assemble_in::<3, 9>(elements, material, field, variations, tangent),
+        };
+        let total = self.mesh.elements.len();
+        if self.volumes().len() < HALVED_FROM {
+            return part(0..total);
         }
+        let (first, second) = rayon::join(|| part(0..total / 2), || part(total / 2..total));
+        let (mut whole, second) = first.zip(second)?;
+        whole.energy += second.energy;
+        whole.forces += second.forces;
+        whole.stiffness.extend(second.stiffness);
+        Some(whole)
     }
 
     fn assemble_in<const D: usize, const Q: usize>(
         &self,
+        elements: Range<usize>,
         material: &Material,
         field: &[f64],
         variations: Option<&dyn Variations>,
@@ -82,13 +98,15 @@ impl Body {
     ) -> Option<Assembly> {
         let (count, varied) = (material.space.count(), variations.map_or(0, Variations::count));
         let mut forces = DMatrix::zeros(1 + varied, self.unknowns());
-        let sizes = self.mesh.elements.iter().map(|element| (D * element.nodes.len()).pow(2));
+        // The first part has room for the whole.
+        let sizes = self.mesh.elements[elements.start..]
+            .iter()
+            .map(|element| (D * element.nodes.len()).pow(2));
         let (stiff, mut energy) = (tangent != Tangent::None, 0.0);
         let mut stiffness = Vec::with_capacity(if stiff { sizes.sum() } else { 0 });
         let (mut jets, mut strains, mut rates) = (Vec::<Jet<Q>>::new(), Vec::new(), Vec::new());
-        let (total, per_batch) = (self.mesh.elements.len(), BATCH / self.points(0).len());
-        for batch in (0..total).step_by(per_batch).map(|first| first..total.min(first + per_batch))
-        {
+        let (total, per_batch) = (elements.end, BATCH / self.points(0).len());
+        for batch in elements.step_by(per_batch).map(|first| first..total.min(first + per_batch)) {
             jets.clear();
             strains.clear();
             for element in batch.clone() {
@@ -170,20 +188,10 @@ impl<const D: usize, const Q: usize> ElementState<'_, D, Q> {
     fn add_forces(&self, rates: &[f64], changes: &[f64], forces: &mut DMatrix<f64>) {
         let (rows, count, forces) = (forces.nrows(), self.variables(), forces.as_mut_slice());
         let mut rates = rates.chunks(D * self.nodes().len());
-        for (point, (response, volume)) in self.responses.iter().zip(self.volumes()).enumerate() {
+        for (point, (response, &volume)) in self.responses.iter().zip(self.volumes()).enumerate() {
             for (k, rates) in (0..count).zip(rates.by_ref()) {
                 let changes = &changes[(point * count + k) * (rows - 1)..][..rows - 1];
-                for (node, rates) in self.nodes().iter().zip(rates.chunks(D)) {
-                    for (i, rate) in rates.iter().enumerate() {
-                        let (column, weight) =
-                            (&mut forces[(node * D + i) * rows..][..rows], rate * volume);
-                        column[0] += weight * response.gradient[k];
-                        column[1..]
-                            .iter_mut()
-                            .zip(changes)
-                            .for_each(|(sum, change)| *sum += weight * change);
-                    }
-                }
+                spread::<D>(forces, self.nodes(), rates, volume, (response.gradient[k], changes));
             }
         }
     }
@@ -234,6 +242,25 @@ impl<const D: usize, const Q: usize> ElementState<'_, D, Q> {
                         .for_each(|(entry, part)| *entry += part);
                 }
             }
+        }
+    }
+}
+
+/// Adds one variable's share, at one point, to the forces and their changes.
+#[multiversion(targets("x86_64+avx2"))]
+fn spread<const D: usize>(
+    forces: &mut [f64],
+    nodes: &[usize],
+    rates: &[f64],
+    volume: f64,
+    (own, changes): (f64, &[f64]),
+) {
+    let rows = 1 + changes.len();
+    for (node, rates) in nodes.iter().zip(rates.chunks(D)) {
+        for (column, rate) in forces[node * D * rows..].chunks_mut(rows).zip(rates) {
+            let weight = rate * volume;
+            column[0] += weight * own;
+            column[1..].iter_mut().zip(changes).for_each(|(sum, change)| *sum += weight * change);
         }
     }
 }

@@ -148,6 +148,16 @@ impl Ranking {
         Self { entries: ranked, closest: closest.map(|fit| fit.formula) }
     }
 
+    /// The same without the formulas that have more parameters than `longest`, unless all do.
+    pub fn within(mut self, longest: &Formula) -> Self {
+        let fits = |formula: &Formula| size(formula) <= size(longest);
+        if self.entries.iter().any(|entry| fits(&entry.0)) {
+            self.entries.retain(|entry| fits(&entry.0));
+            self.closest = self.closest.filter(fits).or_else(|| Some(self.entries[0].0.clone()));
+        }
+        self
+    }
+
     /// No choice but `formula`.
     pub fn single(formula: Option<Formula>) -> Self {
         Self { entries: Vec::new(), closest: formula }

@@ -2,7 +2,7 @@
 //!
 //! An array holds each block in turn, and in a block each neuron in turn.
 
-use crate::numerics::{Float, add_product};
+use crate::numerics::{Float, add_product, add_scaled};
 use multiversion::{multiversion, target::target_cfg_f};
 
 /// The samples in a block.
@@ -58,13 +58,25 @@ impl<T: Float> Packed<T> {
     /// Writes the map of `from` to `to`, with the biases if `biased`.
     pub fn apply(&self, from: &[Lanes<T>], biased: bool, to: &mut Vec<Lanes<T>>) {
         let to = self.fitted(from, to);
-        apply(self, from, T::of(biased.into()), |at, sums| to[at] = sums);
+        apply(
+            self,
+            from,
+            T::of(biased.into()),
+            #[inline(always)]
+            |at, sums| to[at] = sums,
+        );
     }
 
     /// Writes the linear map of `from`, times `slopes`, to `to`.
     pub fn apply_gated(&self, from: &[Lanes<T>], slopes: &[Lanes<T>], to: &mut Vec<Lanes<T>>) {
         let (to, slopes) = (self.fitted(from, to), halves(slopes));
-        apply(self, from, T::of(0.0), |at, sums| to[at] = times(sums, slopes[at]));
+        apply(
+            self,
+            from,
+            T::of(0.0),
+            #[inline(always)]
+            |at, sums| to[at] = times(sums, slopes[at]),
+        );
     }
 
     /// The same, with the map itself written to `ungated`.
@@ -76,21 +88,33 @@ impl<T: Float> Packed<T> {
     ) {
         let (ungated, to) = (self.fitted(from, ungated), self.fitted(from, to));
         let slopes = halves(slopes);
-        apply(self, from, T::of(0.0), |at, sums| {
-            (ungated[at], to[at]) = (sums, times(sums, slopes[at]));
-        });
+        apply(
+            self,
+            from,
+            T::of(0.0),
+            #[inline(always)]
+            |at, sums| {
+                (ungated[at], to[at]) = (sums, times(sums, slopes[at]));
+            },
+        );
     }
 
     /// Writes δ̇ = ė σ + δ (1 − σ) ȧ to `to`, where ė is the linear map of `from`, and `layer` holds
     /// δ, σ and ȧ.
     pub fn pull(&self, from: &[Lanes<T>], layer: [&[Lanes<T>]; 3], to: &mut Vec<Lanes<T>>) {
         let (to, [adjoints, slopes, outputs]) = (self.fitted(from, to), layer.map(halves));
-        apply(self, from, T::of(0.0), |at, rates| {
-            let (bends, slopes) = (times(adjoints[at], outputs[at]), slopes[at]);
-            let mut sums = bends;
-            (0..HALF).for_each(|k| sums[k] += (rates[k] - bends[k]) * slopes[k]);
-            to[at] = sums;
-        });
+        apply(
+            self,
+            from,
+            T::of(0.0),
+            #[inline(always)]
+            |at, rates| {
+                let (bends, slopes) = (times(adjoints[at], outputs[at]), slopes[at]);
+                let mut sums = bends;
+                (0..HALF).for_each(|k| sums[k] += (rates[k] - bends[k]) * slopes[k]);
+                to[at] = sums;
+            },
+        );
     }
 }
 
@@ -156,13 +180,6 @@ fn apply_tile<T: Float, const N: usize, const FIRST: usize>(
     }
 }
 
-#[inline(always)]
-fn add_scaled<T: Float, const N: usize>(fused: bool, sums: &mut [T; N], weight: T, values: &[T]) {
-    for lane in 0..N {
-        sums[lane] = add_product(fused, weight, values[lane], sums[lane]);
-    }
-}
-
 /// Adds h δ̇ + ḣ δ to the `sums` of a layer's weights, and δ̇ to those of its biases, which follow.
 /// `below` holds h and ḣ, and `above` δ̇ and δ.
 #[multiversion(targets("x86_64+avx2+fma"))]
@@ -174,47 +191,45 @@ pub fn add_outer<T: Float>(
 ) {
     let (fused, outputs) = (target_cfg_f!(target_feature = "fma"), sums.len() / (inputs + 1));
     let (weights, biases) = sums.split_at_mut(inputs * outputs);
-    for rates in above[0].chunks(outputs) {
+    for block in 0..below[0].len() / inputs {
+        let [values, dots] = below.map(|array| &array[block * inputs..][..inputs]);
+        let [rates, adjoints] = above.map(|array| &array[block * outputs..][..outputs]);
         for (bias, rate) in biases.iter_mut().zip(rates) {
-            (0..HALF).for_each(|k| bias[k] += rate[k] + rate[k + HALF]);
+            let mut added = *bias;
+            (0..HALF).for_each(|k| added[k] += rate[k] + rate[k + HALF]);
+            *bias = added;
         }
-    }
-    // Four inputs by two outputs at a time. Past the end, the last is summed again and dropped.
-    for output in (0..outputs).step_by(2) {
-        for input in (0..inputs).step_by(TILE) {
-            let (next, last) = ((output + 1).min(outputs - 1), inputs - 1);
-            let columns = [input, last.min(input + 1), last.min(input + 2), last.min(input + 3)];
-            let mut tile = [[[T::of(0.0); HALF]; TILE]; 2];
-            for (below, above) in below.into_iter().zip(above) {
-                for (values, rates) in below.chunks_exact(inputs).zip(above.chunks_exact(outputs)) {
-                    add_products(fused, &mut tile[0], &rates[output], values, columns);
-                    add_products(fused, &mut tile[1], &rates[next], values, columns);
-                }
+        // Two outputs at a time share their loads.
+        for (pair, rows) in weights.chunks_mut(2 * inputs).enumerate() {
+            let (first, second) = rows.split_at_mut(inputs);
+            let factors = |output: usize| [rates[output], adjoints[output]];
+            let (own, next) = (factors(2 * pair), factors((2 * pair + 1).min(outputs - 1)));
+            let inputs = first.iter_mut().zip(values.iter().zip(dots));
+            if second.is_empty() {
+                inputs.for_each(|(sum, (h, dot))| *sum = added(fused, *sum, [*h, *dot], &own));
+                continue;
             }
-            for (row, parts) in weights[output * inputs..].chunks_mut(inputs).zip(&tile) {
-                for (sum, part) in row[input..].iter_mut().zip(parts) {
-                    (0..HALF).for_each(|k| sum[k] += part[k]);
-                }
+            for ((sum, (h, dot)), other) in inputs.zip(second) {
+                // Keeps the compiler from vectorising across inputs rather than lanes.
+                std::hint::black_box(());
+                let input = [*h, *dot];
+                (*sum, *other) =
+                    (added(fused, *sum, input, &own), added(fused, *other, input, &next));
             }
         }
     }
 }
 
+/// `sum` plus the products of `a` and `b`, folded into half their lanes.
 #[inline(always)]
-fn add_products<T: Float>(
-    fused: bool,
-    sums: &mut [Half<T>; TILE],
-    rate: &Lanes<T>,
-    values: &[Lanes<T>],
-    columns: [usize; TILE],
-) {
-    for (sum, column) in sums.iter_mut().zip(columns) {
-        let value = &values[column];
-        for k in 0..HALF {
-            let low = add_product(fused, value[k], rate[k], sum[k]);
-            sum[k] = add_product(fused, value[k + HALF], rate[k + HALF], low);
+fn added<T: Float>(fused: bool, mut sum: Half<T>, a: [Lanes<T>; 2], b: &[Lanes<T>; 2]) -> Half<T> {
+    for (k, sum) in sum.iter_mut().enumerate() {
+        for lane in [k, k + HALF] {
+            *sum = add_product(fused, a[0][lane], b[0][lane], *sum);
+            *sum = add_product(fused, a[1][lane], b[1][lane], *sum);
         }
     }
+    sum
 }
 
 /// sum += δ (1 − σ) a b, the softplus's share of a second derivative.

@@ -8,13 +8,13 @@ use crate::physics::{Kinematics, Material, Response, Space, Strain};
 use rayon::prelude::*;
 
 /// Sites that go through a network together. With the state at rest they fill whole vectors.
-const CHUNK: usize = 127;
+const CHUNK: usize = 255;
 
 /// Chunks whose gradients one task sums.
-const GROUP: usize = 8;
+const GROUP: usize = 3;
 
 /// The most chunks whose passes through a network are kept rather than repeated.
-const MOST_TAPES: usize = 300;
+const MOST_TAPES: usize = 150;
 
 /// Strains at which laws of one kind are read again and again.
 pub struct Sites {
@@ -205,9 +205,9 @@ impl Sites {
         let (count, size) = (self.space.count(), prepared.law.values().len());
         // Single precision has the range only for weights of order one.
         let largest = weights.iter().fold(1e-300, |largest, w| w.abs().max(largest));
-        let group = |(chunks, weights): (&[Chunk], &[f64])| {
+        let group = |(scratch, tangent): &mut (Tape<f32>, Tangent<f32>),
+                     (chunks, weights): (&[Chunk], &[f64])| {
             let (mut sum, mut single) = (vec![0.0; size], vec![[0.0; 8]; size]);
-            let (mut scratch, mut tangent) = (Tape::default(), Tangent::default());
             for (chunk, weights) in chunks.iter().zip(weights.chunks(CHUNK * count)) {
                 match (chunk, &prepared.icnn) {
                     (Chunk::General(states, directions), _) => {
@@ -226,11 +226,11 @@ impl Sites {
                     }
                     (Chunk::Network(inputs), Some(icnn)) => {
                         if inputs.tape.is_none() {
-                            icnn.replay(&inputs.values, &mut scratch);
+                            icnn.replay(&inputs.values, scratch);
                         }
-                        let tape = inputs.tape.as_ref().unwrap_or(&scratch);
-                        icnn.turn(tape, &inputs.direction(weights, largest.recip()), &mut tangent);
-                        icnn.add_gradient(tape, &tangent, &mut single);
+                        let tape = inputs.tape.as_ref().unwrap_or(scratch);
+                        icnn.turn(tape, &inputs.direction(weights, largest.recip()), tangent);
+                        icnn.add_gradient(tape, tangent, &mut single);
                     }
                     (Chunk::Network(_), None) => {}
                 }
@@ -242,7 +242,7 @@ impl Sites {
         };
         let groups = self.chunks.par_chunks(GROUP).zip(weights.par_chunks(GROUP * CHUNK * count));
         let mut gradient = vec![0.0; size];
-        for part in groups.map(group).collect::<Vec<_>>() {
+        for part in groups.map_init(Default::default, group).collect::<Vec<_>>() {
             gradient.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
         }
         if let Some((network, icnn)) = prepared.network() {

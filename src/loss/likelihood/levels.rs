@@ -73,7 +73,7 @@ impl Levels {
         };
         let readings = test.specimen.resultants.iter().flat_map(|resultant| resultant.values);
         let peak = readings.fold(0.0, |peak: f64, force| peak.max(force.abs()));
-        let least = stated.unwrap_or(0.0);
+        let least = stated.unwrap_or(0.0).hypot(test.force_error);
         let mut best = (deviance(least) - if stated.is_some() { OVERRULE } else { 0.01 }, least);
         let (mut force, mut last) = (0.1 * peak, f64::INFINITY);
         while force > least.max(1e-8 * peak) {

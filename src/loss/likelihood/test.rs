@@ -30,6 +30,8 @@ pub struct Test<'a> {
     pub spectrum: Spectrum,
     /// The noise as stated, or as the static frames show it.
     pub known_noise: Option<f64>,
+    /// The error that the mesh is known to make in a force.
+    pub force_error: f64,
     /// Whether the measured forces are left out, so that they can be predicted.
     pub ignores_forces: bool,
     /// The least noise that is believed.
@@ -57,7 +59,8 @@ impl<'a> Test<'a> {
         Ok(test)
     }
 
-    /// The same test, in the same state, on another mesh of its specimen.
+    /// The same test, in the same state, on another mesh of its specimen. Its fields may be far
+    /// from equilibrium there: see [`Self::settle`].
     pub fn on(&self, mesh: Mesh) -> Result<Self> {
         let (old, d) = (&self.specimen.body.mesh, mesh.dimension);
         let (sampling, nodes) = (Sampling::new(old, &mesh.nodes), mesh.nodes.len() as u32);
@@ -105,6 +108,7 @@ impl<'a> Test<'a> {
                 .displacement
                 .or(at_rest.as_ref().map(Spectrum::deviation)),
             spectrum: at_rest.unwrap_or_default(),
+            force_error: 0.0,
             ignores_forces: false,
             floor: RESOLUTION * typical,
             cells,
@@ -127,6 +131,16 @@ impl<'a> Test<'a> {
     pub fn relaxed(&self, law: &Law, field: &[f64]) -> Option<Vec<f64>> {
         let body = &self.specimen.body;
         body.relaxed(&Material::new(law, body.kinematics), &self.dissection, field)
+    }
+
+    /// Brings the fields whose typical strain exceeds `strain` near the equilibrium of `law`.
+    pub fn settle(&mut self, law: &Law, strain: f64) {
+        let settled = |field: &Vec<f64>| {
+            let is_due = self.specimen.body.typical_strain(field) > strain;
+            is_due.then(|| self.relaxed(law, field)).flatten().unwrap_or_else(|| field.clone())
+        };
+        self.fields =
+            self.fields.par_iter().with_min_len(self.frames_in_a_row()).map(settled).collect();
     }
 
     /// Roughly the bytes that work on one frame holds.
