@@ -1,10 +1,12 @@
 //! Times whole `fieldlaw` processes, reports included, and holds them to their targets.
 //!
-//! `cargo bench --bench whole_process -- [SECTION...]` runs `plate`, `commands`, `nodes` or
-//! `frames`, by default all. `FIELDLAW_BASELINE` may hold a command that trains the reference PANN
-//! for 10,000 epochs and prints JSON with its `seconds`; the plate is then timed beside it.
+//! `cargo bench --bench whole_process -- [SECTION...]` runs `plate`, `commands`, `nodes`, `frames`,
+//! `study` or `public`, by default all. `FIELDLAW_BASELINE` may hold a command that trains the
+//! reference PANN for 10,000 epochs and prints JSON with its `seconds`; the plate is then timed
+//! beside it. `public` needs `FIELDLAW_SHARED`, as the acceptance tests do.
 
 mod cases;
+mod public;
 
 use fieldlaw::physics::Kinematics;
 use fieldlaw::study::{LawFile, States};
@@ -18,6 +20,9 @@ const CHILD: &str = "FIELDLAW_BENCH_CHILD";
 /// As in the program itself.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// No limit on seconds or megabytes.
+const OPEN: (f64, f64) = (f64::INFINITY, f64::INFINITY);
 
 struct Bench {
     folder: PathBuf,
@@ -47,6 +52,19 @@ impl Bench {
         (0..repeats).map(run).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
     }
 
+    /// Times a command, prints a row, and notes a miss of `limits` in s and MB.
+    fn row(&mut self, label: &str, arguments: &[&str], repeats: usize, limits: (f64, f64)) {
+        let (seconds, megabytes) = self.time(arguments, repeats);
+        println!("| {label} | | {seconds:.3} s | | {megabytes:.0} MB | |");
+        self.hold(label, (seconds, megabytes), limits);
+    }
+
+    fn hold(&mut self, label: &str, found: (f64, f64), limits: (f64, f64)) {
+        if found.0 > limits.0 || found.1 > limits.1 {
+            self.missed.push(format!("{label}: over {:.3} s or {} MB", limits.0, limits.1));
+        }
+    }
+
     /// Fits a case of the plate's material, prints a row, and notes a miss of `limits` in s and MB.
     fn fit(
         &mut self,
@@ -59,6 +77,9 @@ impl Bench {
         let arguments: Vec<&str> =
             ["fit", case, "--out", "fit"].into_iter().chain(options.split(' ')).collect();
         let (seconds, megabytes) = self.time(&arguments, repeats);
+        // All that follows the writing of the law is the report and the field files.
+        let written = std::fs::metadata(self.folder.join("fit/law.json")).unwrap().modified();
+        let report = written.unwrap().elapsed().unwrap().as_secs_f64();
         let law = LawFile::read(&self.folder.join("fit/law.json")).unwrap().law;
         let states = States::read(Path::new(&source("fixtures/vee/states.csv")), true).unwrap();
         let error = states
@@ -67,13 +88,12 @@ impl Bench {
             .and_then(|score| score.energy_error)
             .unwrap_or(f64::NAN);
         println!(
-            "| {label} | `{options}` | {seconds:.2} s | {megabytes:.0} MB | {:.4}% |",
+            "| {label} | `{options}` | {seconds:.2} s | {report:.2} s | {megabytes:.0} MB | {:.4}% |",
             100.0 * error
         );
-        if seconds > limits.0 || megabytes > limits.1 {
-            self.missed
-                .push(format!("{label}, {options}: over {:.2} s or {} MB", limits.0, limits.1));
-        }
+        self.hold(&format!("{label}, {options}"), (seconds, megabytes), limits);
+        let allowed = f64::max(0.1 * (seconds - report), 0.1);
+        self.hold(&format!("{label}, {options}, report"), (report, 0.0), (allowed, OPEN.1));
         seconds
     }
 
@@ -85,7 +105,7 @@ impl Bench {
                 .as_f64()
                 .unwrap()
         });
-        baseline.inspect(|seconds| println!("| baseline | | {seconds:.1} s | | |"));
+        baseline.inspect(|seconds| println!("| baseline | | {seconds:.1} s | | | |"));
         for (law, factor) in [("neo-hooke", 400.0), ("pann", 100.0), ("pann-paper", 100.0)] {
             let limit = baseline.map_or(f64::INFINITY, |seconds| seconds / factor);
             let seconds = self.fit(
@@ -96,20 +116,37 @@ impl Bench {
                 (limit, 300.0),
             );
             baseline.inspect(|baseline| {
-                println!("| | | {:.0} times the baseline's speed | | |", baseline / seconds)
+                println!("| | | {:.0} times the baseline's speed | | | |", baseline / seconds)
             });
         }
+        let case = source("fixtures/plate/case.toml");
+        let adam = |epochs: &str| {
+            let options = "--out fit --law pann-paper --loss plain --optimiser adam --epochs";
+            let arguments = ["fit", &case].into_iter().chain(options.split(' ')).chain([epochs]);
+            self.time(&arguments.collect::<Vec<_>>(), 3).0
+        };
+        let epoch = (adam("1100") - adam("100")) / 1000.0;
+        println!("| An exact Adam epoch | | {:.2} ms | | | |", 1e3 * epoch);
+        let limit = baseline.map_or(OPEN.0, |seconds| seconds / 10_000.0 / 3.0);
+        self.hold("An exact Adam epoch", (epoch, 0.0), (limit, OPEN.1));
+    }
+
+    /// The paper's sweep from its start. Its results stay in the folder `study`.
+    fn study(&mut self) {
+        _ = std::fs::remove_dir_all(self.folder.join("study"));
+        let arguments = ["sweep", &source("scripts/paper-sweep.toml"), "--out", "study"];
+        self.row("The paper's sweep", &arguments, 1, (600.0, OPEN.1));
     }
 
     fn commands(&mut self) {
-        let (plate, open) = (source("fixtures/plate/case.toml"), (f64::INFINITY, f64::INFINITY));
+        let plate = source("fixtures/plate/case.toml");
         for law in fieldlaw::fit::law_names() {
-            self.fit("plate", &plate, &format!("--law {law}"), 1, open);
+            self.fit("plate", &plate, &format!("--law {law}"), 1, OPEN);
         }
         for loss in ["plain", "filtered", "covariance", "corrected"] {
-            self.fit("plate", &plate, &format!("--law pann-paper --loss {loss}"), 1, open);
+            self.fit("plate", &plate, &format!("--law pann-paper --loss {loss}"), 1, OPEN);
         }
-        self.fit("plate", &plate, "--law pann --threads 1", 1, open);
+        self.fit("plate", &plate, "--law pann --threads 1", 1, OPEN);
         let [vee, states, mesh, brain] = [
             "fixtures/vee/case.toml",
             "fixtures/vee/states.csv",
@@ -124,11 +161,13 @@ impl Bench {
             vec!["validate", "fit/law.json", &vee, "--out", "validated"],
             ["simulate", &mesh].into_iter().chain(load).collect(),
             vec!["export", "fit/law.json", "--to", "uhyper", "--out", "exported"],
-            vec!["fit", &brain, "--out", "brain"],
         ];
         for arguments in commands {
-            let (seconds, megabytes) = self.time(&arguments, 3);
-            println!("| `{}` | | {seconds:.3} s | {megabytes:.0} MB | |", arguments[0]);
+            self.row(&format!("`{}`", arguments[0]), &arguments, 3, OPEN);
+        }
+        for law in ["auto", "cann"] {
+            let arguments = ["fit", &brain, "--law", law, "--out", "brain"];
+            self.row(&format!("Brain cortex, `{law}`"), &arguments, 3, (0.2, OPEN.1));
         }
     }
 
@@ -138,8 +177,18 @@ impl Bench {
             self.fit(&label, &case, "--law neo-hooke", 1, (120.0, 4096.0));
             self.fit(&label, &case, "--law pann", 1, (240.0, 4096.0));
             if nodes == 10_000 {
-                self.fit(&label, &case, "--law pann --threads 1", 1, (f64::INFINITY, 4096.0));
+                self.fit(&label, &case, "--law pann --threads 1", 1, (OPEN.0, 4096.0));
+                self.readers(&case);
             }
+        }
+    }
+
+    /// Each kind of file of a large `case`, read alone.
+    fn readers(&mut self, case: &str) {
+        let [mesh, table] =
+            ["specimen.msh", "frames/step-10.csv"].map(|n| case.replace("case.toml", n));
+        for file in [case, &mesh, &table, "fit/fields/mesh-1-0010.vtu"] {
+            self.row(&format!("`inspect {file}`"), &["inspect", file], 3, OPEN);
         }
     }
 
@@ -175,8 +224,12 @@ fn main() -> ExitCode {
         ("commands", Bench::commands),
         ("nodes", Bench::nodes),
         ("frames", Bench::frames),
+        ("study", Bench::study),
+        ("public", Bench::public),
     ];
-    println!("| Case | Options | Time | Memory | Energy error |\n|---|---|---|---|---|");
+    println!(
+        "| Case | Options | Time | Of it, the report | Memory | Energy error |\n|---|---|---|---|---|---|"
+    );
     for (_, section) in
         sections.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|c| c == name))
     {

@@ -5,19 +5,16 @@ use super::descent::{Learner, Likelihood, Minimum};
 use super::refinement::Remainder;
 use super::selection::Start;
 use super::subject::Subject;
-use super::training::Training;
+
 use super::{FieldFit, Fit, Options, Progress, Uncertainty};
 use crate::Result;
-use crate::law::{Formula, Law, Moduli, Network, Scales, State};
+use crate::law::{Formula, Law, State};
 use crate::loss::likelihood::Test;
 use crate::loss::{Basis, Data, Objective};
 use crate::physics::Kinematics;
 
 /// The gain of χ² below which a step is the last: half a standard error.
 const TOLERANCE: f64 = 0.25;
-
-/// The same for a network, which has many directions to gain in.
-const NETWORK_TOLERANCE: f64 = 1.0;
 
 impl Data {
     /// Whether nothing in the data tells of a change of volume.
@@ -71,8 +68,7 @@ fn stages<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<F
             (selection.minimum, remainder)
         }
         Subject::Network(architecture, angles) => {
-            let scales = likelihood.scales(&law);
-            likelihood.train(Network::random(architecture, &scales, &angles, options.seed), law)?
+            likelihood.train((architecture, &angles), law, options.seed)?
         }
     };
     Ok(likelihood.finish(minimum, &remainder, true).chosen(discovery, &options.details))
@@ -152,17 +148,6 @@ impl<'a, 'p> Likelihood<'a, 'p> {
             .collect()
     }
 
-    fn scales(&self, law: &Law) -> Scales {
-        let visited = self.visited(law, true);
-        // A law that stiffens sharply is better described by its mean stiffness than by that at rest.
-        let shear = law
-            .energies::<3>(&visited)
-            .iter()
-            .map(|w| 2.0 * (w.gradient[1] + w.gradient[2]))
-            .sum::<f64>();
-        Scales::new(Moduli { shear: shear / visited.len() as f64, ..law.moduli() }, &visited)
-    }
-
     fn calibrate(
         &mut self,
         formula: Formula,
@@ -174,39 +159,6 @@ impl<'a, 'p> Likelihood<'a, 'p> {
             Homing(Calibration { formula, basis: Basis::Smooth { directional }, seed });
         let minimum = self.converge(law, &mut learner, TOLERANCE)?;
         self.refine(minimum, &mut learner, TOLERANCE)
-    }
-
-    fn train(&mut self, start: Network, law: Law) -> Result<(Minimum<'a>, Remainder)> {
-        let mut learner = Training::new(start);
-        let model = self.start(&law, learner.basis())?;
-        learner.centre(&model.objective(0.0), &law);
-        self.ready = Some((law.clone(), learner.basis(), model.passes));
-        let minimum = self.converge(law, &mut learner, NETWORK_TOLERANCE)?;
-        let (mut minimum, mut remainder) = self.refine(minimum, &mut learner, NETWORK_TOLERANCE)?;
-        // Residuals that persist may be the constraint's doing, so they must not excuse it.
-        let tests = self.tests.iter().zip(&mut minimum.model.levels);
-        tests.for_each(|(test, levels)| {
-            levels.inflation = (levels.inflation / test.spectrum.persistence()).max(1.0)
-        });
-        let Some(mut learner) = learner.relaxed(
-            &minimum.model.objective(0.0),
-            &minimum.law,
-            self.discrepancy(&minimum.model),
-        ) else {
-            return Ok((minimum, remainder));
-        };
-        let fields: Vec<_> = self.tests.iter().map(|test| test.fields.clone()).collect();
-        let Some(relaxed) = self
-            .converge(minimum.law.clone(), &mut learner, NETWORK_TOLERANCE)
-            .ok()
-            .filter(|relaxed| relaxed.converged)
-        else {
-            self.tests.iter_mut().zip(fields).for_each(|(test, fields)| test.fields = fields);
-            return Ok((minimum, remainder));
-        };
-        remainder.shift = None;
-        remainder.warnings.push("No polyconvex network explains the data, so its first layer takes either sign. Check where it is stable.".into());
-        Ok((relaxed, remainder))
     }
 
     fn finish(mut self, mut minimum: Minimum<'a>, remainder: &Remainder, fitted: bool) -> Fit<'a> {

@@ -8,6 +8,7 @@ mod discovery;
 pub mod gap;
 mod identification;
 mod least_squares;
+mod network;
 mod options;
 mod outcome;
 mod pilot;

@@ -3,9 +3,7 @@
 //! There are a thousand weights and a few dozen residuals, so each step solves a system of the
 //! residuals' size. A weak Gaussian prior settles what the data leave open.
 
-use super::calibration::polish;
 use super::descent::Learner;
-use super::least_squares::Effort;
 
 use crate::law::{Law, Network};
 use crate::loss::{Basis, Objective};
@@ -89,36 +87,37 @@ impl Training {
         Self { start, slack: 1.0, damping: 0.0 }
     }
 
-    /// Moves the prior's mean to a network that resembles the formula `law` at its best, so that
-    /// what the data hardly tell leans towards an ordinary material rather than a random one.
-    pub fn centre(&mut self, objective: &Objective, law: &Law) {
-        let Law::Formula(formula) = law else { return };
-        let best = Law::Formula(polish(objective, formula, Effort::ROUGH).1);
-        if let Some(likeness) = objective.likeness(&best, LIKENESS)
-            && let Law::Network(network) = self.improve(&likeness, law)
+    /// Training whose prior is centred on the network, reached from `random`, that resembles
+    /// `model` in the full-field tests. What the data hardly tell then leans towards an ordinary
+    /// material rather than a random one.
+    pub fn centred(random: Network, objective: &Objective, model: &Law) -> Self {
+        let mut training = Self::new(random);
+        match objective.likeness(model, LIKENESS).map(|likeness| training.improve(&likeness, model))
         {
-            *self = Self { slack: CENTRED, ..Self::new(network) };
+            Some(Law::Network(network)) => Self { slack: CENTRED, ..Self::new(network) },
+            _ => training,
         }
     }
 
-    /// Training with a sign-free first layer, if that explains clearly more than `law` does, and
-    /// most of a `discrepancy` in χ² too, and leaves the material stable.
-    pub fn relaxed(&mut self, objective: &Objective, law: &Law, discrepancy: f64) -> Option<Self> {
+    /// The `freed` training, which has a sign-free first layer, if that explains clearly more than
+    /// `law` does, and most of a `discrepancy` in χ² too, and leaves the material stable.
+    pub fn relaxed(
+        &mut self,
+        objective: &Objective,
+        law: &Law,
+        discrepancy: f64,
+        freed: impl FnOnce() -> Self,
+    ) -> Option<Self> {
         let here = objective.linearise(law)?;
-        let needed = f64::max(CLEARLY, 0.5 * discrepancy);
-        (here.cost() > needed + 0.5 * here.residuals.len() as f64).then_some(())?;
-        let law = &self.improve(objective, law);
-        let (Law::Network(network), here) = (law, objective.linearise(law)?) else { return None };
-        let mut training = Self::new(self.start.relaxed());
-        training.damping = here.cost();
-        let relaxed = training.improve(objective, &Law::Network(network.relaxed()));
+        let (needed, rows) = (f64::max(CLEARLY, 0.5 * discrepancy), here.residuals.len() as f64);
+        (here.cost() > needed + 0.5 * rows).then_some(())?;
+        let (law, mut freed) = (&self.improve(objective, law), freed());
+        let (misfit, relaxed) = (objective.linearise(law)?.cost(), freed.improve(objective, law));
         let gain = objective.cost(law) + self.penalty(law)
             - objective.cost(&relaxed)
-            - training.penalty(&relaxed);
-
-        let is_sound = objective.keeps_stable(&relaxed);
-        (gain > needed.max(EXPLAINED * (here.cost() - here.residuals.len() as f64)) && is_sound)
-            .then(|| Self::new(training.start))
+            - freed.penalty(&relaxed);
+        (gain > needed.max(EXPLAINED * (misfit - rows)) && objective.keeps_stable(&relaxed))
+            .then_some(freed)
     }
 
     /// The departure from the prior's mean, in its standard deviations.

@@ -189,10 +189,32 @@ fn hard_scenarios_end_right() {
         (43, "no noise"),
         (156, "exact fields with noisy forces"),
         (35, "terms that small strains leave open"),
+        (115, "a start that shrinks to nothing, beside vague forces"),
+        (371, "damping that outweighs the forces"),
+        (248, "a bulk modulus that carries the stress but not the force"),
     ];
     for (seed, kind) in kinds {
         let scenario = Scenario::new(seed).0;
         let verdict = scenario.judge();
         assert!(verdict.is_right(), "{kind}: {}: {}", scenario.description, verdict.detail);
     }
+}
+
+#[test]
+fn a_gauge_keeps_the_shape_of_a_scaled_law() {
+    use fieldlaw::loss::Gauge;
+    use nalgebra::{DMatrix, dvector};
+    // Scaling by 1 + t adds t `along` to c, and 5 t to the force.
+    let (along, forces) =
+        (dvector![0.6, 0.8, 0.0], DMatrix::from_row_slice(1, 4, &[5.0, 3.0, 4.0, 7.0]));
+    let gauge = Gauge::new(along.clone(), std::iter::once(&forces));
+    let shape = dvector![0.4, -0.3, 0.0];
+    for size in [0.1, 1.0, 3.0] {
+        let c = (&along + &shape) * size - &along;
+        let (felt, slopes) = gauge.felt(&c).unwrap();
+        assert!((&felt - &shape - &along * (size - 1.0)).norm() < 1e-12);
+        let step = dvector![1e-8, -2e-8, 3e-8];
+        assert!((gauge.felt(&(c + &step)).unwrap().0 - felt - slopes * step).norm() < 1e-11);
+    }
+    assert!(gauge.felt(&-along).is_none());
 }

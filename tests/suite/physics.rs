@@ -151,3 +151,19 @@ fn a_nearly_incompressible_beam_does_not_lock() {
     // Locked, the beam can only shear, which is a fifth of its true deflection.
     assert!(locked < 0.3 && unlocked > 0.9, "{locked}, {unlocked}");
 }
+
+/// Knowles and Sternberg: the Blatz-Ko foam is elliptic while no stretch is below 2 − √3 of another.
+#[test]
+fn blatz_ko_loses_its_ellipticity_at_the_known_stretch() {
+    let law =
+        Law::Formula(classical::named("blatz-ko", false, 0).unwrap()).with_values(&[1.0, 0.0]);
+    for kinematics in [Kinematics::PlaneStrain, Kinematics::Solid] {
+        let material = Material::new(&law, kinematics);
+        for (factor, expected) in [(0.95, true), (1.3, false)] {
+            let mut gradient = [0.0; 9];
+            gradient[0] = factor * (2.0 + 3f64.sqrt()) - 1.0;
+            let response = material.respond(&[material.space.strain(&gradient)])[0];
+            assert_eq!(physics::is_elliptic(material.space, &gradient, &response), expected);
+        }
+    }
+}

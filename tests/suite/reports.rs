@@ -228,3 +228,11 @@ fn the_largest_reports_stay_under_ten_megabytes() {
         assert!(bytes < 10_000_000);
     }
 }
+
+#[test]
+fn a_sound_fit_is_green_and_still_names_what_it_extrapolates() {
+    let folder = crate::program::Folder::new().with_strip("test", "--noise 0.001");
+    let summary = folder.succeed("fit test/case.toml --law neo-hooke --out result").results;
+    let (report, limit) = (folder.read("result/report.html"), "do not determine the equibiaxial");
+    assert!(report.contains("verdict good") && report.contains(limit) && summary.contains(limit));
+}
