@@ -76,10 +76,14 @@ impl Bench {
     ) -> f64 {
         let arguments: Vec<&str> =
             ["fit", case, "--out", "fit"].into_iter().chain(options.split(' ')).collect();
-        let (seconds, megabytes) = self.time(&arguments, repeats);
-        // All that follows the writing of the law is the report and the field files.
-        let written = std::fs::metadata(self.folder.join("fit/law.json")).unwrap().modified();
-        let report = written.unwrap().elapsed().unwrap().as_secs_f64();
+        let run = |_| {
+            let (seconds, megabytes) = self.time(&arguments, 1);
+            // All that follows the writing of the law is the report and the field files.
+            let written = std::fs::metadata(self.folder.join("fit/law.json")).unwrap().modified();
+            (seconds, megabytes, written.unwrap().elapsed().unwrap().as_secs_f64())
+        };
+        let (seconds, megabytes, report) =
+            (0..repeats).map(run).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
         let law = LawFile::read(&self.folder.join("fit/law.json")).unwrap().law;
         let states = States::read(Path::new(&source("fixtures/vee/states.csv")), true).unwrap();
         let error = states

@@ -53,7 +53,7 @@ fn stages<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<F
     let mut likelihood = Likelihood::new(data, options.robust, progress)?;
     likelihood.flexible = subject.is_flexible();
     let guess = likelihood.first_guess(data.is_incompressible())?;
-    let mut law = likelihood.pilot(guess)?;
+    let mut law = likelihood.pilot(guess, options.details.fibres != super::FibreChoice::None)?;
     likelihood.raise(&law)?;
     if let Some(survey) = subject.survey(&options.details) {
         law = likelihood.select(&survey, (law, Start::Guess), 4.0 * TOLERANCE)?.minimum.law;

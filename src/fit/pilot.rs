@@ -107,10 +107,10 @@ impl Likelihood<'_, '_> {
     }
 
     /// From the first `guess`, a law near enough to the material for one pass to lead to any other.
-    pub fn pilot(&mut self, guess: Law) -> Result<Law> {
+    pub fn pilot(&mut self, guess: Law, seeks_fibres: bool) -> Result<Law> {
         let Law::Formula(formula) = guess.clone() else { return Ok(guess) };
-        // On a mesh that is kept, the last pass serves the next law too.
-        let basis = if self.will_raise() {
+        // On a mesh that is kept, the last pass serves the next law too, if that is isotropic.
+        let basis = if self.will_raise() || seeks_fibres {
             Basis::Parameters
         } else {
             Basis::Smooth { directional: false }

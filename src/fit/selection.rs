@@ -234,7 +234,14 @@ impl<'a> Likelihood<'a, '_> {
         };
         let Minimum { law: refined, .. } = minimum;
         let start = if remainder.is_moving { Start::Longest } else { Start::Chosen };
-        let selection = self.select(selector, (refined.clone(), start), tolerance)?;
+        let narrowed = match selector {
+            // Fibres would lengthen the formula, so a cheaper isotropic pass will do.
+            Selector::Auto(options) if start == Start::Longest && !refined.has_fibres() => {
+                &Selector::Auto(LawOptions { fibres: FibreChoice::None, ..options.clone() })
+            }
+            _ => selector,
+        };
+        let selection = self.select(narrowed, (refined.clone(), start), tolerance)?;
         if !learner.owns(&selection.minimum.law) {
             remainder.shift = carried(shift, &refined, &selection.minimum);
         }

@@ -44,7 +44,7 @@ impl Sizes {
             Some(noises) => noises,
             None if !options.samples_noise() => vec![(0.0, 0.0); data.experiments.len()],
             None => {
-                let pilot = likelihood.pilot(guess.clone())?;
+                let pilot = likelihood.pilot(guess.clone(), false)?;
                 let levels = likelihood.start(&pilot, Basis::Smooth { directional: false })?.levels;
                 let forces = data.experiments.iter().map(|experiment| experiment.noise.force);
                 levels
