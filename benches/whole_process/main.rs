@@ -78,8 +78,9 @@ impl Bench {
             ["fit", case, "--out", "fit"].into_iter().chain(options.split(' ')).collect();
         let run = |_| {
             let (seconds, megabytes) = self.time(&arguments, 1);
-            // All that follows the writing of the law is the report and the field files.
-            let written = std::fs::metadata(self.folder.join("fit/law.json")).unwrap().modified();
+            // All that follows the writing of the result is the report and the field files.
+            let written =
+                std::fs::metadata(self.folder.join("fit/result.json")).unwrap().modified();
             (seconds, megabytes, written.unwrap().elapsed().unwrap().as_secs_f64())
         };
         let (seconds, megabytes, report) =

@@ -4,7 +4,7 @@
 //! at rest, and c cancels the stress at rest. `pann` takes n = J − 1, which keeps polyconvexity.
 //! `pann-paper` has the inputs I1, I2, J and −J alone, and takes n = tr E.
 
-use super::icnn::{Icnn, Layer};
+use super::icnn::{Icnn, Layer, Tangent, Tape};
 use super::{Architecture, Invariants, Moduli, REST, State};
 use crate::numerics::random::{generator, normal};
 use crate::numerics::{Float, Jet, Scalar};
@@ -13,7 +13,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 /// Samples that go through the layers together, few enough to stay in the cache.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 
 /// The size of `pann`'s inputs at the largest strain. Being small, it makes the random network
 /// nearly linear in them, so that it bends only where the data ask.
@@ -191,14 +191,19 @@ impl Network {
         matrix
     }
 
-    /// N at each state.
-    fn raw<const N: usize>(&self, icnn: &Icnn<f64>, states: &[State]) -> Vec<Jet<N>> {
+    /// N at each state, worked out in the memory of `tape` and `tangents`.
+    fn raw<const N: usize>(
+        &self,
+        icnn: &Icnn<f64>,
+        states: &[State],
+        (tape, tangents): &mut (Tape<f64>, [Tangent<f64>; N]),
+    ) -> Vec<Jet<N>> {
         let features =
             self.features(states.iter().map(|state| Invariants::<Jet<N>>::seeded(state, N)));
-        let tape = icnn.evaluate(self.by_input(&features, |y| y.value));
-        let tangents: [_; N] = std::array::from_fn(|i| {
-            icnn.tangent(&tape, self.by_input(&features, |y| y.gradient[i]))
-        });
+        icnn.replay(&self.by_input(&features, |y| y.value), tape);
+        for (i, tangent) in tangents.iter_mut().enumerate() {
+            icnn.turn(tape, &self.by_input(&features, |y| y.gradient[i]), tangent);
+        }
         let through_inputs = |(sample, inputs): (usize, &[Jet<N>])| {
             let slopes = tape.gradients[sample..].iter().step_by(states.len());
             let sum = inputs
@@ -210,8 +215,7 @@ impl Network {
         let mut jets: Vec<_> =
             features.chunks(self.gains.len()).enumerate().map(through_inputs).collect();
         for (i, j) in (0..N).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            for (jet, bend) in
-                jets.iter_mut().zip(icnn.curvature(&tape, &tangents[i], &tangents[j]))
+            for (jet, bend) in jets.iter_mut().zip(icnn.curvature(tape, &tangents[i], &tangents[j]))
             {
                 jet.hessian[i][j] += bend;
                 jet.hessian[j][i] = jet.hessian[i][j];
@@ -223,8 +227,9 @@ impl Network {
     pub(super) fn energies<const N: usize>(&self, states: &[State]) -> Vec<Jet<N>> {
         let icnn = self.icnn();
         let states = [states, &[REST]].concat();
+        let mut memory = (Tape::default(), std::array::from_fn(|_| Tangent::default()));
         let mut jets: Vec<Jet<N>> =
-            states.chunks(BATCH).flat_map(|batch| self.raw(&icnn, batch)).collect();
+            states.chunks(BATCH).flat_map(|batch| self.raw(&icnn, batch, &mut memory)).collect();
         let rest = jets.pop().unwrap_or(Jet::constant(0.0));
         for (jet, state) in jets.iter_mut().zip(&states) {
             let normaliser = self.architecture.normaliser(&Invariants::seeded(state, N));

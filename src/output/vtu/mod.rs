@@ -14,6 +14,7 @@ use crate::fit::FieldFit;
 use crate::mesh::Point;
 use grid::Grid;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 const FOLDER: &str = "fields";
 const SERIES: [&str; 2] = ["mesh", "points"];
@@ -25,6 +26,8 @@ pub struct Series<'a> {
     number: usize,
     field: &'a FieldFit<'a>,
     mesh: Grid,
+    /// For the frames that see every measured point.
+    cloud: OnceLock<Grid>,
 }
 
 /// Makes the next commit remove the series that earlier runs wrote to `folder` within `output`.
@@ -51,7 +54,14 @@ impl<'a> Series<'a> {
         field: &'a FieldFit,
     ) -> Result<Self> {
         let mesh = Grid::of_mesh(&field.specimen.body.mesh);
-        let series = Self { output, folder: folder.join(FOLDER), number, field, mesh };
+        let series = Self {
+            output,
+            folder: folder.join(FOLDER),
+            number,
+            field,
+            mesh,
+            cloud: OnceLock::new(),
+        };
         for name in SERIES {
             let entry = |frame: usize| {
                 let (step, file) = (frame + 1, series.file(name, frame));
@@ -92,6 +102,9 @@ impl<'a> Series<'a> {
             ("displacement", 3, measured.as_flattened()),
             ("residual", 3, snapshot.residuals.as_flattened()),
         ];
-        stage("points", Grid::of_points(&snapshot.points).file(&arrays, &[]))
+        let own = || Grid::of_points(&snapshot.points);
+        let sees_all = snapshot.points.len() == specimen.experiment.measurement.points.len();
+        let cloud = if sees_all { self.cloud.get_or_init(own) } else { &own() };
+        stage("points", cloud.file(&arrays, &[]))
     }
 }

@@ -9,8 +9,8 @@ use nalgebra::{DMatrix, Matrix3};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-/// Elements whose points go through the law together.
-const BATCH: usize = 64;
+/// Quadrature points that go through the law together.
+const BATCH: usize = 511;
 
 /// A symmetric tensor in VTK's order: xx, yy, zz, xy, yz, xz.
 type Tensor = [f64; 6];
@@ -59,8 +59,9 @@ impl Snapshot {
             ..Self::default()
         };
         let (count, mut shares) = (body.mesh.elements.len(), vec![0.0; snapshot.nodal.len()]);
-        for first in (0..count).step_by(BATCH) {
-            let (batch, start) = (first..count.min(first + BATCH), body.points(first).start);
+        let per_batch = BATCH / body.points(0).len();
+        for first in (0..count).step_by(per_batch) {
+            let (batch, start) = (first..count.min(first + per_batch), body.points(first).start);
             let locals = locals(body, law, displacements, batch.clone());
             for element in batch {
                 let points = body.points(element);
