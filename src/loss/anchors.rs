@@ -54,10 +54,11 @@ fn candidates(
     let stride = (strains.len() / count.max(1)).max(1) | 1;
     let mut chosen: Vec<usize> =
         kept.iter().copied().skip(offset % stride).step_by(stride).collect();
-    for k in 0..space.count() {
+    let ends = |k: usize| {
         let order = |a: &&usize, b: &&usize| strains[**a][k].total_cmp(&strains[**b][k]);
-        chosen.extend([kept.iter().min_by(order), kept.iter().max_by(order)].into_iter().flatten());
-    }
+        [kept.iter().min_by(order), kept.iter().max_by(order)]
+    };
+    chosen.extend((0..space.count()).flat_map(ends).flatten());
 
     let candidate = |point: usize| Candidate {
         strain: strains[point],
