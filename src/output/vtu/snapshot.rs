@@ -135,7 +135,9 @@ fn extrapolation(shape: Shape) -> &'static DMatrix<f64> {
 
 /// The values at every quadrature point of `elements`.
 fn locals(body: &Body, law: &Law, field: &[f64], elements: Range<usize>) -> Vec<Local> {
-    let (material, d) = (Material::new(law, body.kinematics).rough(), body.dimension());
+    let (material, d) = (Material::new(law, body.kinematics), body.dimension());
+    // A network is costly to read, and is no nearer to its material than this.
+    let material = if matches!(law, Law::Network(_)) { material.rough() } else { material };
     let (mut strains, mut gradients) = (Vec::new(), Vec::new());
     for element in elements {
         body.push_strains(material.space, element, field, &mut strains);
