@@ -6,13 +6,14 @@ const EUCLID: [&str; 6] =
     ["NeoHookean", "Isihara", "HainesWilson", "Ogden", "Anisotropy45", "Holzapfel"];
 
 impl Bench {
+    fn fit_row(&mut self, label: &str, case: &str, law: &str, limits: (f64, f64)) {
+        let arguments = ["fit", case, "--law", law, "--out", "fit"];
+        self.row(&format!("{label}, `{law}`"), &arguments, 1, limits);
+    }
+
     pub fn public(&mut self) {
         let Ok(shared) = std::env::var("FIELDLAW_SHARED") else {
             return println!("| public data | skipped: set FIELDLAW_SHARED | | | | |");
-        };
-        let fit = |bench: &mut Self, label: &str, case: &str, law: &str, limits: (f64, f64)| {
-            let arguments = ["fit", case, "--law", law, "--out", "fit"];
-            bench.row(&format!("{label}, `{law}`"), &arguments, 1, limits);
         };
         for name in EUCLID {
             let folder = format!("{shared}/public/euclid/{name}");
@@ -22,8 +23,7 @@ impl Bench {
             {
                 let out = format!("{name}-{kind}");
                 self.time(&[&["import", "euclid", &folder, "--out", &out], options].concat(), 1);
-                fit(
-                    self,
+                self.fit_row(
                     &format!("{name}, {kind}"),
                     &format!("{out}/case.toml"),
                     "auto",
@@ -59,10 +59,10 @@ impl Bench {
             [("Rubber", &*meshed), ("Its outline", "outline.toml"), ("Cut", "cut.toml")]
         {
             for law in ["auto", "pann"] {
-                fit(self, label, case, law, (30.0, 1024.0));
+                self.fit_row(label, case, law, (30.0, 1024.0));
             }
         }
-        fit(self, "TPU, four scans", "tpu.toml", "neo-hooke", (60.0, OPEN.1));
-        fit(self, "The same, refined by default", "tpu-refined.toml", "neo-hooke", OPEN);
+        self.fit_row("TPU, four scans", "tpu.toml", "neo-hooke", (60.0, OPEN.1));
+        self.fit_row("The same, refined by default", "tpu-refined.toml", "neo-hooke", OPEN);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::LawOptions;
 use super::calibration::polish;
-use super::descent::{Learner, Likelihood, Minimum};
+use super::descent::{LEAST_DAMPING, Learner, Likelihood, Minimum};
 use super::discovery::Ranking;
 use super::least_squares::Effort;
 use super::refinement::Remainder;
@@ -23,7 +23,9 @@ fn polished(objective: &Objective, law: &Law) -> Law {
 /// The formula that fits `objective` most closely, which was made about `law`. One with fibres has
 /// been sought already, and curves alone need none.
 fn closest_formula(objective: &Objective, law: &Law) -> Law {
-    if law.has_fibres() || !objective.has_fields() {
+    if !objective.has_fields() {
+        return law.clone();
+    } else if law.has_fibres() {
         return polished(objective, law);
     }
     let ranking = Ranking::discover(objective, law, &LawOptions::default());
@@ -49,8 +51,9 @@ impl<'a> Likelihood<'a, '_> {
         let random = Network::random(architecture, &self.scales(&law), angles, seed);
         let basis = Training::new(random.clone()).basis();
         let start = self.start(&law, basis)?;
-        let formula = closest_formula(&start.objective(2.0), &law);
-        let mut learner = Training::centred(random.clone(), &start.objective(0.0), &formula);
+        let objective = start.objective(LEAST_DAMPING);
+        let formula = closest_formula(&objective, &law);
+        let mut learner = Training::centred(random.clone(), &objective, &formula);
         self.ready = Some((law.clone(), basis, start.passes));
         let minimum = self.converge(law, &mut learner, TOLERANCE)?;
         let (mut minimum, mut remainder) = self.refine(minimum, &mut learner, TOLERANCE)?;

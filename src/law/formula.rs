@@ -182,17 +182,6 @@ impl Formula {
         format!("{}{factor} {form}", write(Some(term.modulus)))
     }
 
-    /// W at one state.
-    pub fn energy(&self, state: &State) -> f64 {
-        let energy = |term: &Term| {
-            let [shape, angle] = [term.shape, term.angle].map(|index| self.value(index));
-            term.factor
-                * self.parameters[term.modulus].value
-                * term.form.energy(&Invariants(*state), shape, angle)
-        };
-        self.terms.iter().map(energy).sum()
-    }
-
     pub(super) fn is_whole(&self) -> bool {
         let fits = |term: &Term| {
             let indices = [Some(term.modulus), term.shape, term.angle];

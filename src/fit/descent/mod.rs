@@ -5,7 +5,7 @@ mod model;
 mod step;
 
 pub use model::Model;
-pub use step::NEAR;
+pub use step::{LEAST_DAMPING, NEAR};
 
 use super::{Iteration, Progress};
 use crate::law::Law;

@@ -12,7 +12,7 @@ use nalgebra::DVector;
 
 /// The cost in χ² of a step that changes the stress by as much as itself, at the least.
 /// It restrains what the data leave open, and moves no minimum.
-const LEAST_DAMPING: f64 = 2.0;
+pub const LEAST_DAMPING: f64 = 2.0;
 
 /// Proposals for one step, each more damped than the last.
 const ATTEMPTS: usize = 10;

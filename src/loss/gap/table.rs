@@ -2,6 +2,7 @@
 //! several draws in each vector instruction.
 
 use super::{COLLAPSED, Prepared, Sites};
+use crate::numerics::add_scaled;
 use crate::physics::{Body, Kinematics, Space, Strain};
 use multiversion::multiversion;
 use std::array::from_fn;
@@ -141,7 +142,7 @@ impl Batch {
                     let (u, b) = (&field[2 * node..][..2], &noise[node]);
                     for e in 0..4 {
                         measured[e] += u[e / 2] * shape[e % 2];
-                        add(&mut added[e], &b[e / 2], shape[e % 2] as f32);
+                        add_scaled(false, &mut added[e], shape[e % 2] as f32, &b[e / 2]);
                     }
                 }
                 for e in 0..4 {
@@ -226,18 +227,16 @@ impl Batch {
                 for (&node, shape) in body.mesh.elements[element].nodes.iter().zip(shapes) {
                     let mut force = forces[node];
                     for e in 0..4 {
-                        add(&mut force[e / 2], &stress[e], (shape[e % 2] * volume) as f32);
+                        add_scaled(
+                            false,
+                            &mut force[e / 2],
+                            (shape[e % 2] * volume) as f32,
+                            &stress[e],
+                        );
                     }
                     forces[node] = force;
                 }
             }
         }
-    }
-}
-
-#[inline(always)]
-fn add(sum: &mut Lanes, values: &Lanes, factor: f32) {
-    for lane in 0..LANES {
-        sum[lane] += values[lane] * factor;
     }
 }
