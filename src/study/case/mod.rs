@@ -32,6 +32,10 @@ pub struct Case {
     pub law: LawOptions,
     /// What was understood, converted or dropped.
     pub notes: Vec<String>,
+    /// What looks wrong in the data but may be meant. A fit with a doubt is not sound.
+    pub doubts: Vec<String>,
+    /// The unit of stress, such as "MPa", where the files' units fix it.
+    pub stress_unit: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +65,8 @@ impl Case {
             inputs: inputs.hashes,
             law: spec.law,
             notes,
+            doubts: Vec::new(),
+            stress_unit: None,
         })
     }
 }
