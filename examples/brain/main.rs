@@ -138,5 +138,5 @@ fn main() -> Result<()> {
     compare(&mut page, "The discovered law", 0, &by_region("auto"))?;
     starts(&mut page, count);
     output.stage("brain.html", page.html())?;
-    output.commit()
+    output.commit().map(drop)
 }

@@ -34,6 +34,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let Some(folder) = arguments.out else {
         return super::print(CASE_TEMPLATE);
     };
-    write_example(&folder)?;
+    write_example(&folder)?.into_iter().for_each(super::tell);
     super::print(format!("{}\n\n{NEXT}", folder.display()))
 }

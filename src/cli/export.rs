@@ -2,7 +2,7 @@
 
 use super::simulate::positive;
 use crate::Result;
-use crate::files::Output;
+use crate::files::{Output, Plan, Work, digest, json};
 use crate::output::export::{MATERIAL_NAME, Request, Target, export};
 use crate::study::LawFile;
 use std::path::PathBuf;
@@ -40,10 +40,15 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let Arguments { law, to: target, out, refit, bulk_modulus, stress_factor, name } = arguments;
     let request = Request { target, refit, bulk_modulus, stress_factor, name };
-    let export = export(&LawFile::read(&law)?, &request).map_err(|e| e.about(law.display()))?;
-    let mut output = Output::open(&out)?;
-    export.files.iter().try_for_each(|(name, text)| output.stage(name, text))?;
-    output.commit()?;
+    let stored = LawFile::read(&law)?;
+    let export = export(&stored, &request).map_err(|e| e.about(law.display()))?;
     let names: Vec<&str> = export.files.iter().map(|file| file.0.as_str()).collect();
+    // The same material for another program is not stale.
+    let options = (refit, bulk_modulus, stress_factor, &request.name);
+    let basis = digest(json(&(&stored, options)).as_bytes());
+    let plan = Plan::new(Work::Export, names.iter().copied()).reading([&law]);
+    let mut output = Output::begin(&out, plan.sparing(target.files_of_others(), basis))?;
+    export.files.iter().try_for_each(|(name, text)| output.stage(name, text))?;
+    super::commit(&mut output)?;
     super::print(format!("{}In {}: {}\n", export.notes, out.display(), names.join(", ")))
 }

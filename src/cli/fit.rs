@@ -2,7 +2,7 @@
 
 use super::progress::with_progress;
 use crate::device::Device;
-use crate::files::{self, Output};
+use crate::files::{self, Output, Plan, Work};
 use crate::fit::{FibreChoice, LossOptions, Options, check_device_form, identify, law_names};
 use crate::output::{Report, Subject};
 use crate::study::{Case, Findings, LawFile};
@@ -49,6 +49,18 @@ pub struct Arguments {
     loss: LossOptions,
 }
 
+/// A fit's files, wherever they go, and the score that would be taken for its own.
+fn plan(with_fields: bool) -> Plan {
+    let mut names = vec!["validation.json".to_owned()];
+    for name in ["law.json", "result.json"] {
+        names.extend([name.into(), format!("{UNCONVERGED}/{name}")]);
+    }
+    for folder in ["", UNCONVERGED] {
+        names.extend(Report::names(folder.as_ref(), with_fields));
+    }
+    Plan::new(Work::Fit, names)
+}
+
 /// Fits, writes the results and prints their summary.
 pub fn run(arguments: Arguments) -> Result<()> {
     check_device_form(&arguments.law, arguments.device)?;
@@ -65,19 +77,22 @@ pub fn run(arguments: Arguments) -> Result<()> {
         robust: !arguments.keep_outliers,
         ..Options::new(&arguments.law)
     };
-    let mut output = Output::open(&arguments.out)?;
+    let with_fields = !arguments.no_fields;
+    let plan = plan(with_fields).reading(super::sources(&case, &arguments.case));
+    let mut output = Output::begin(&arguments.out, plan)?;
     let fit = with_progress(|progress| identify(&case.data, &options, progress))
         .map_err(|e| e.about(arguments.case.display()))?;
     let findings = Findings::new(&fit, &case, &options);
     let folder = Path::new(if fit.converged { "" } else { UNCONVERGED });
+    output.confine(folder);
     output.stage(folder.join("law.json"), LawFile::of(&fit).to_json())?;
     output.stage(folder.join("result.json"), files::json(&findings))?;
     if !fit.converged && !arguments.out.join("law.json").exists() {
         output.stage("result.json", files::json(&findings))?;
     }
-    let (subject, with_fields) = (Subject::Fit(&findings), !arguments.no_fields);
+    let subject = Subject::Fit(&findings);
     Report { subject, case: &case, fit: &fit, with_fields }.stage(&mut output, folder)?;
-    output.commit()?;
+    super::commit(&mut output)?;
     super::print(findings.to_string())?;
     fit.converged.then_some(()).ok_or_else(|| {
         Error::NoConvergence(format!(

@@ -4,7 +4,7 @@ use crate::dic::NoiseModel;
 use crate::files::Output;
 use crate::mesh::vector::step;
 use crate::numerics::random::generator;
-use crate::study::{euclid, write_case_with};
+use crate::study::{case_plan, euclid, write_case_with};
 use crate::{Error, Result};
 use std::path::PathBuf;
 
@@ -54,9 +54,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
             }
         }
     }
-    let mut output = Output::open(&arguments.out)?;
+    let mut output = Output::begin(&arguments.out, case_plan(&[]))?;
     // The benchmark has laws with and without fibres, and only the data may say which this is.
     write_case_with(&experiment, "\n[law]\nfibres = \"auto\"\n", &mut output)?;
-    output.commit()?;
+    super::commit(&mut output)?;
     super::print(format!("{}\n", arguments.out.join("case.toml").display()))
 }

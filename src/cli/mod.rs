@@ -12,10 +12,13 @@ mod simulate;
 mod sweep;
 mod validate;
 
+use crate::files::{Inputs, Output};
+use crate::study::Case;
 use crate::{Error, Result};
 use clap::{Parser, Subcommand};
 use std::io::{ErrorKind, Write};
 use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Hyperelastic laws from noisy displacement fields and measured forces.
@@ -79,6 +82,17 @@ fn run(program: Program) -> Result<()> {
         Command::Example(arguments) => example::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     }
+}
+
+/// Where the files are that `case` was read from, given the `path` of its own.
+fn sources(case: &Case, path: &Path) -> Vec<PathBuf> {
+    let inputs = Inputs::beside(path);
+    case.inputs.iter().map(|(name, _)| inputs.path(name)).collect()
+}
+
+/// Puts the staged results in place, and says what else went.
+fn commit(output: &mut Output) -> Result<()> {
+    output.commit().map(|notices| notices.into_iter().for_each(tell))
 }
 
 /// Writes results to standard output, as they are. A reader that stops early is no error.

@@ -4,9 +4,9 @@ use super::progress::with_progress;
 use crate::dic::NoiseModel;
 use crate::files::Output;
 use crate::fit::{FibreChoice, LawOptions};
-use crate::law::Law;
+use crate::law::{Formula, Law};
 use crate::physics::{Control, Kinematics};
-use crate::study::{LawFile, Load, Rig, with_noise, write_case};
+use crate::study::{LawFile, Load, Rig, case_plan, with_noise, write_case};
 use crate::{Error, Result, mesh};
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// A law.json, or the name of a formula whose parameters --set gives
     #[arg(long)]
     law: String,
-    /// A parameter's value
+    /// A parameter's value; with a law.json, in place of the stored one
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     values: Vec<(String, f64)>,
     /// Ogden's terms, the polynomial's order, or the CANN's highest power
@@ -101,16 +101,39 @@ fn load(target: &str, control: Control, value: f64) -> Option<Load> {
 }
 
 impl Arguments {
+    fn law_file(&self) -> Option<&Path> {
+        let path = Path::new(&self.law);
+        path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")).then_some(path)
+    }
+
+    fn set(&self, formula: &mut Formula) -> Result<()> {
+        self.values.iter().try_for_each(|(name, value)| formula.set(name, *value).map(drop))
+    }
+
+    /// The law in `path` with the values of `--set`.
+    fn stored_law(&self, path: &Path, kinematics: Kinematics) -> Result<Law> {
+        let mut stored = LawFile::read(path)?;
+        stored.check_kinematics(kinematics)?;
+        match (&mut stored.law, self.values.first()) {
+            (Law::Formula(formula), _) => self.set(formula).map_err(|e| e.about(path.display()))?,
+            (Law::Network(_), Some((name, _))) => {
+                let message = format!("is a network, with no parameter `{name}`; leave out --set");
+                return Err(Error::file(path, message));
+            }
+            (Law::Network(_), None) => {}
+        }
+        Ok(stored.law)
+    }
+
     fn law(&self, kinematics: Kinematics) -> Result<Law> {
-        if self.law.ends_with(".json") {
-            let stored = LawFile::read(Path::new(&self.law))?;
-            return stored.check_kinematics(kinematics).map(|()| stored.law);
+        if let Some(path) = self.law_file() {
+            return self.stored_law(path, kinematics);
         }
         let details =
             LawOptions { terms: self.terms, fibres: self.fibres, ..LawOptions::default() };
         let mut formula =
             details.formula(&self.law, kinematics == Kinematics::PlaneStressIncompressible)?;
-        self.values.iter().try_for_each(|(name, value)| formula.set(name, *value).map(|_| ()))?;
+        self.set(&mut formula)?;
         let unset = formula
             .parameters
             .iter()
@@ -166,7 +189,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         loads: arguments.loads(d)?,
         steps: arguments.steps.into(),
     };
-    let mut output = Output::open(&arguments.out)?;
+    let inputs = arguments.law_file().into_iter().chain([arguments.mesh.as_path()]);
+    let plan = case_plan(&["truth.json", "states.csv"]).reading(inputs);
+    let mut output = Output::begin(&arguments.out, plan)?;
     let simulation = with_progress(|progress| rig.simulate(&law, progress))?;
     let deviations = vec![arguments.noise; rig.mesh.nodes.len()];
     let model = match arguments.correlation_length {
@@ -179,6 +204,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
     )?;
     output.stage("truth.json", LawFile::new(law, kinematics).to_json())?;
     output.stage("states.csv", simulation.states.to_csv())?;
-    output.commit()?;
+    super::commit(&mut output)?;
     super::print(format!("{}\n", arguments.out.join("case.toml").display()))
 }

@@ -4,7 +4,7 @@ use super::progress::with_progress;
 use crate::device::Device;
 use crate::files::Output;
 use crate::fit::identify;
-use crate::output::write_sweep;
+use crate::output::{sweep_plan, write_sweep};
 use crate::study::sweep::{Results, Run, Shard, Status, Store, Sweep};
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -64,13 +64,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if arguments.merge.is_none() {
         arguments.device.cards()?;
     }
-    let runs = sweep.runs();
+    let (runs, plan) = (sweep.runs(), sweep_plan().reading([&arguments.sweep]));
     if let Some(shard) = arguments.shard {
+        // Shards share a folder, so they take no lock; but the merge must not be refused later.
+        plan.check(out)?;
         let runs = shard.select(runs);
         arguments.complete(&sweep, &runs, &Store::create(out, Some(shard))?)?;
         return super::print(format!("shard {shard}: {} runs done\n", runs.len()));
     }
-    let (mut output, store) = (Output::open(out)?, Store::create(out, None)?);
+    let (mut output, store) = (Output::begin(out, plan)?, Store::create(out, None)?);
     match &arguments.merge {
         Some(folders) => store
             .merge(&folders.iter().map(|folder| Store::of(folder)).collect::<Vec<_>>(), &runs)?,
@@ -78,6 +80,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     let results = Results::gather(&sweep, &runs, &store)?;
     write_sweep(&results, &mut output)?;
+    super::commit(&mut output)?;
     super::print(results.to_string())?;
     if results.rows.iter().all(|row| row.energy_errors.is_empty()) {
         let list = out.join("runs.csv");

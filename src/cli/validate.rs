@@ -2,10 +2,12 @@
 
 use super::progress::with_progress;
 use crate::Result;
-use crate::files::{self, Output};
+use crate::files::{self, Output, Plan, Work};
 use crate::output::{Report, Subject};
 use crate::study::{Case, LawFile, States, validate};
 use std::path::{Path, PathBuf};
+
+const SCORES: &str = "validation.json";
 
 /// Predict a test that the law was not fitted on, and score it
 #[derive(Debug, clap::Args)]
@@ -30,20 +32,25 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let (stored, case) = (LawFile::read(&arguments.law)?, Case::load(&arguments.case)?);
     let beside = Some(arguments.case.with_file_name("states.csv")).filter(|path| path.is_file());
-    let states = arguments.states.or(beside).map(|path| States::read(&path, true)).transpose()?;
-    let output = arguments.out.as_deref().map(Output::open).transpose()?;
+    let states_path = arguments.states.or(beside);
+    let states = states_path.as_ref().map(|path| States::read(path, true)).transpose()?;
+    // The report and fields of a fit in the same folder stay as they are.
+    let beside_fit = arguments.out.as_ref().is_some_and(|out| out.join("result.json").exists());
+    let folder = Path::new(if beside_fit { "validation" } else { "" });
+    let with_fields = !arguments.no_fields;
+    let plan =
+        Plan::new(Work::Validation, Report::names(folder, with_fields).chain([SCORES.into()]))
+            .reading(super::sources(&case, &arguments.case))
+            .reading(states_path.iter().chain([&arguments.law]));
+    let output = arguments.out.map(|out| Output::begin(&out, plan)).transpose()?;
     let (validation, prediction) =
         with_progress(|progress| validate(&stored, &case.data, states.as_ref(), progress))?;
     if let Some(mut output) = output {
-        output.stage("validation.json", files::json(&validation))?;
-        // The report and fields of a fit in the same folder stay as they are.
-        let beside_fit = output.folder().join("result.json").exists();
-        let folder = Path::new(if beside_fit { "validation" } else { "" });
-        let (subject, with_fields) =
-            (Subject::Prediction(&stored, &validation), !arguments.no_fields);
+        output.stage(SCORES, files::json(&validation))?;
+        let subject = Subject::Prediction(&stored, &validation);
         Report { subject, case: &case, fit: &prediction, with_fields }
             .stage(&mut output, folder)?;
-        output.commit()?;
+        super::commit(&mut output)?;
     }
     super::print(validation.to_string())
 }

@@ -9,4 +9,4 @@ mod vtu;
 
 pub use report::{Report, Subject};
 pub use summary::{percent, significant};
-pub use sweep::write_sweep;
+pub use sweep::{sweep_plan, write_sweep};

@@ -14,7 +14,7 @@ pub mod sweep;
 pub mod toy_bar;
 mod validation;
 
-pub use case::{CASE_TEMPLATE, Case, write_case, write_case_with};
+pub use case::{CASE_TEMPLATE, Case, case_plan, write_case, write_case_with};
 pub use example::write_example;
 pub use findings::Findings;
 pub use law_file::{LAW_FORMAT, LawFile};

@@ -289,3 +289,27 @@ fn bad_sweeps_are_refused_before_any_run() {
     folder.refuse(&format!("{SWEEP} --out out --shard 0/3"), "from 1 to N");
     assert!(!folder.path("out").exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn the_slurm_script_passes_options_on() {
+    let command = |task: &str, arguments: &str| {
+        let mut shell = std::process::Command::new("sh");
+        shell.arg(fixture("../scripts/sweep.sbatch")).args(["s.toml", "out"]);
+        shell.args(arguments.split_whitespace()).env("FIELDLAW", "echo");
+        let output =
+            shell.env("SLURM_ARRAY_TASK_ID", task).env("SLURM_CPUS_PER_TASK", "4").output();
+        String::from_utf8(output.unwrap().stdout).unwrap().replace("sweep s.toml --out out ", "")
+    };
+    for (task, arguments, expected) in [
+        ("2", "8", "--threads 4 --shard=2/8\n"),
+        ("2", "8 --device cuda --retry", "--threads 4 --device cuda --retry --shard=2/8\n"),
+        ("2", "8 --threads 1", "--threads 1 --shard=2/8\n"),
+        ("2", "--device cuda", ""),
+        ("", "8 --device cuda", "--threads 4 --device cuda --merge\n"),
+        ("", "--device cuda", "--threads 4 --device cuda --merge\n"),
+        ("", "--merge a b", "--threads 4 --merge a b\n"),
+    ] {
+        assert_eq!(command(task, arguments), expected);
+    }
+}

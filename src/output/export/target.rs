@@ -44,6 +44,20 @@ impl Target {
         if self == Self::Calculix { 1.9 / SMALLEST_D } else { f64::INFINITY }
     }
 
+    /// The names of the files of the targets that share no material file with this one.
+    pub fn files_of_others(self) -> impl Iterator<Item = &'static str> {
+        let families: [(&[Self], &[&str]); 3] = [
+            (
+                &[Self::Abaqus, Self::Calculix, Self::Uhyper],
+                &["material.inp", "check.inp", "uhyper.f", "derivatives.csv"],
+            ),
+            (&[Self::Febio], &["material.xml", "check-#.feb"]),
+            (&[Self::Python], &["material.py", "check.py"]),
+        ];
+        let others = families.into_iter().filter(move |(targets, _)| !targets.contains(&self));
+        others.flat_map(|(_, names)| names.iter().copied())
+    }
+
     fn solver(self) -> Solver {
         if self == Self::Calculix { Solver::Calculix } else { Solver::Abaqus }
     }

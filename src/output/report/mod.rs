@@ -55,9 +55,14 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    /// Stages `report.html` and `fields/` in `folder` within `output`, in place of earlier ones.
+    /// The patterns of the names that a report may have in `folder`.
+    pub fn names(folder: &Path, with_fields: bool) -> impl Iterator<Item = String> {
+        let names = vtu::names().filter(move |_| with_fields).chain(["report.html".into()]);
+        names.map(|name| folder.join(name).to_string_lossy().replace('\\', "/"))
+    }
+
+    /// Stages `report.html` and `fields/` in `folder` within `output`.
     pub fn stage(&self, output: &mut Output, folder: &Path) -> Result<()> {
-        vtu::retire(output, folder);
         let experiments = 0..self.fit.fields.len();
         let maps = experiments.map(|index| self.visit_frames(index, output, folder));
         let page = self.page(maps.collect::<Result<_>>()?);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 /// How the names of the two kinds of figure begin.
 pub(super) const ERRORS: &str = "energy-error";
-pub(super) const MAPS: &str = "stress-error";
+const MAPS: &str = "stress-error";
 
 /// The most maps in a report. The highest noise levels come first.
 const MOST_MAPS: usize = 120;

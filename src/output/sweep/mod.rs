@@ -5,10 +5,9 @@ mod table;
 
 use super::percent;
 use super::plot::{Page, Tone};
-use crate::files::Output;
+use crate::Result;
+use crate::files::{Output, Plan, Work};
 use crate::study::sweep::{Results, Row};
-use crate::{Error, Result};
-use std::fs;
 
 const FIGURES: &str = "figures";
 
@@ -16,15 +15,19 @@ const METRICS: &str = "Errors are medians over the runs that converged. m_valid 
     ‖W − W_true‖₂ over the validation states, and the energy error is that over ‖W_true‖₂. \
     Improvement is the share of the plain loss's energy error that a loss removes.";
 
-/// Writes `runs.csv`, `table.csv`, `report.html` and the figures, all in one step.
+/// The plan for a sweep's tables, report and figures.
+pub fn sweep_plan() -> Plan {
+    let figure = |extension| format!("{FIGURES}/{}.{extension}", figures::ERRORS);
+    let names = ["runs.csv", "table.csv", "report.html"].map(String::from);
+    Plan::new(Work::Sweep, names.into_iter().chain(["svg", "csv"].map(figure)))
+}
+
+/// Stages `runs.csv`, `table.csv`, `report.html` and the figures.
 pub fn write_sweep(results: &Results, output: &mut Output) -> Result<()> {
     let (errors, maps) = (figures::errors(results), figures::stress_maps(results));
-    let mut names = Vec::new();
     for figure in errors.iter().chain(maps.iter().flatten().map(|(_, figure)| figure)) {
         for (extension, text) in [("svg", figure.svg()), ("csv", figure.csv())] {
-            let name = format!("{}.{extension}", figure.name());
-            output.stage(format!("{FIGURES}/{name}"), text)?;
-            names.push(name);
+            output.stage(format!("{FIGURES}/{}.{extension}", figure.name()), text)?;
         }
     }
 
@@ -52,9 +55,7 @@ pub fn write_sweep(results: &Results, output: &mut Output) -> Result<()> {
 
     output.stage("report.html", page.html())?;
     output.stage("runs.csv", results.runs_csv())?;
-    output.stage("table.csv", results.table_csv())?;
-    output.commit()?;
-    remove_other_figures(output, &names)
+    output.stage("table.csv", results.table_csv())
 }
 
 /// For each law, the loss that does best at the highest noise.
@@ -72,17 +73,4 @@ fn winners<'a>(results: &'a Results) -> impl Iterator<Item = String> + 'a {
             bound.unwrap_or_default()
         ))
     })
-}
-
-/// Removes the figures of an earlier sweep that are not among `names`.
-fn remove_other_figures(output: &Output, names: &[String]) -> Result<()> {
-    for entry in fs::read_dir(output.folder().join(FIGURES)).into_iter().flatten().flatten() {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        let is_ours = [figures::ERRORS, figures::MAPS].iter().any(|stem| name.starts_with(stem))
-            && (name.ends_with(".svg") || name.ends_with(".csv"));
-        if is_ours && !names.contains(&name) {
-            fs::remove_file(&path).map_err(|error| Error::file(&path, error))?;
-        }
-    }
-    Ok(())
 }

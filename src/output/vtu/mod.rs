@@ -30,19 +30,10 @@ pub struct Series<'a> {
     cloud: OnceLock<Grid>,
 }
 
-/// Makes the next commit remove the series that earlier runs wrote to `folder` within `output`.
-pub fn retire(output: &mut Output, folder: &Path) {
-    let is_ours = |name: &str| {
-        let is_number = |text: &str| text.parse::<usize>().is_ok();
-        match name.split(['-', '.']).collect::<Vec<_>>()[..] {
-            [series, number, "pvd"] => SERIES.contains(&series) && is_number(number),
-            [series, number, step, "vtu"] => {
-                SERIES.contains(&series) && is_number(number) && is_number(step)
-            }
-            _ => false,
-        }
-    };
-    output.retire(&folder.join(FOLDER), &is_ours);
+/// The patterns of the series' names within a report's folder.
+pub fn names() -> impl Iterator<Item = String> {
+    let patterns = |series| ["#.pvd", "#-#.vtu"].map(|end| format!("{FOLDER}/{series}-{end}"));
+    SERIES.into_iter().flat_map(patterns)
 }
 
 impl<'a> Series<'a> {

@@ -8,7 +8,7 @@ mod frames;
 mod steps;
 mod write;
 
-pub use write::{write_case, write_case_with};
+pub use write::{case_plan, write_case, write_case_with};
 
 use crate::files::{Inputs, parse_toml};
 use crate::fit::LawOptions;

@@ -3,9 +3,16 @@
 use super::boundary::AXES;
 use crate::Result;
 use crate::dic::Measurement;
-use crate::files::{Output, csv};
+use crate::files::{Output, Plan, Work, csv};
 use crate::loss::{Discretisation, Experiment};
 use toml::Value;
+
+/// The plan for writing a case and the files `beside` it. It claims every table in `frames/`, since
+/// a pattern in a user's case would take new frames for measurements.
+pub fn case_plan(beside: &[&str]) -> Plan {
+    let names = ["case.toml", "specimen.msh", "forces.csv", "frames/*.csv"];
+    Plan::new(Work::Case, names.iter().chain(beside).copied())
+}
 
 /// Stages `case.toml` and the files that it names. It loads back to the same experiment, with the
 /// points in the order of [`Measurement::gather`] and the frames named after their files.
@@ -59,7 +66,7 @@ pub fn write_case_with(experiment: &Experiment, tables: &str, output: &mut Outpu
     output.stage("case.toml", text + &boundaries + tables)
 }
 
-/// Gives the list of their names. A pattern would also match the frames of an earlier, longer run.
+/// Gives the list of their names.
 fn stage_frames(
     measurement: &Measurement,
     stem: &str,

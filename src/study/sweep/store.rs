@@ -80,9 +80,16 @@ impl Store {
         std::fs::create_dir_all(&store.folder)
             .map_err(|error| Error::file(&store.folder, format!("cannot be made: {error}")))?;
         if let Some(shard) = shard {
-            files::write(&store.folder.join(LAST_SHARD), format!("{shard}\n"))?;
+            let path = store.folder.join(LAST_SHARD);
+            if !path.exists() || store.last_shard().is_some() {
+                files::write(&path, format!("{shard}\n"))?;
+            }
         }
         Ok(store)
+    }
+
+    fn last_shard(&self) -> Option<Shard> {
+        std::fs::read_to_string(self.folder.join(LAST_SHARD)).ok()?.parse().ok()
     }
 
     fn path(&self, key: &str) -> PathBuf {
@@ -114,10 +121,7 @@ impl Store {
         if missing.is_empty() {
             return Ok(());
         }
-        let last_shard = |store: &Self| -> Option<Shard> {
-            std::fs::read_to_string(store.folder.join(LAST_SHARD)).ok()?.parse().ok()
-        };
-        let remedy = match others.iter().chain([self]).find_map(last_shard) {
+        let remedy = match others.iter().chain([self]).find_map(Self::last_shard) {
             Some(Shard { count, .. }) => {
                 let shards = BTreeSet::from_iter(missing.iter().map(|&run| Shard::of(run, count)));
                 let names: Vec<_> = shards.iter().map(|shard| format!("shard {shard}")).collect();
