@@ -29,7 +29,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let lines = match extension.to_str() {
         Some("toml") => case(&Case::load(path)?),
-        Some("msh" | "msh2" | "msh4" | "inp") => describe_mesh(&mesh::read(path)?),
+        Some("msh" | "msh2" | "msh4" | "inp") => {
+            let mut notes = Vec::new();
+            let lines = describe_mesh(&mesh::read_noting(path, &mut notes)?);
+            lines.into_iter().chain(notes.iter().map(|note| format!("note: {note}"))).collect()
+        }
         Some("vtu") => vtu(path)?,
         _ => table(path)?,
     };

@@ -173,7 +173,9 @@ impl Arguments {
 
 /// Solves the specimen and writes the case.
 pub fn run(arguments: Arguments) -> Result<()> {
-    let mesh = mesh::read(&arguments.mesh)?;
+    let mut notes = Vec::new();
+    let mesh = mesh::read_noting(&arguments.mesh, &mut notes)?;
+    notes.iter().for_each(|note| super::tell(format!("note: {note}")));
     let d = mesh.dimension;
     let kinematics = arguments.kinematics.unwrap_or(if d == 3 {
         Kinematics::Solid

@@ -19,7 +19,10 @@ use std::collections::BTreeMap;
 
 use crate::{Error, Result};
 
-pub use formats::{VtuFile, parse_abaqus, parse_gmsh, parse_vtu, read, read_vtu};
+pub use formats::{
+    Loader, VtuFile, parse_abaqus, parse_abaqus_with, parse_gmsh, parse_vtu, read, read_input,
+    read_noting, read_vtu,
+};
 pub use locate::{Location, Locator};
 pub use outline::{Hole, Outline, Vertex};
 pub use region::{Circle, Coordinate, End, Region};

@@ -10,6 +10,7 @@ mod gap_losses;
 mod lab_files;
 mod laws;
 mod likelihood;
+mod mesh_decks;
 mod mesh_elements;
 mod mesh_formats;
 mod mesh_geometry;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use fieldlaw::Result;
-use fieldlaw::mesh::{self, Mesh, Point, Shape, parse_abaqus, parse_gmsh, parse_vtu};
+use fieldlaw::mesh::{self, Element, Mesh, Point, Shape, parse_abaqus, parse_gmsh, parse_vtu};
 use fieldlaw::numerics::random::generator;
 use rand::RngExt;
 
@@ -119,6 +119,27 @@ fn gmsh_node_orders_become_vtks() {
 }
 
 #[test]
+fn lagrange_cells_have_their_nodes_in_place() {
+    for (name, shape, size) in [
+        ("lagrange-quadrilateral9.vtu", Shape::Quadrilateral9, 4.0),
+        ("lagrange-hexahedron27.vtu", Shape::Hexahedron27, 2.0),
+        ("lagrange-vtk8.vtu", Shape::Hexahedron27, 2.0),
+    ] {
+        let mesh = fixture(name);
+        assert!((measure(&mesh) - size).abs() < 1e-9, "{name}");
+        for Element { shape: found, nodes } in &mesh.elements {
+            assert_eq!(*found, shape);
+            // Each cell is a unit box along the axes.
+            let (first, reference) = (mesh.nodes[nodes[0]], shape.reference_nodes());
+            for (&node, xi) in nodes.iter().zip(reference) {
+                let place = std::array::from_fn(|k| first[k] + 0.5 * (xi[k] - reference[0][k]));
+                assert!(distance(mesh.nodes[node], place) < 1e-9, "{name}");
+            }
+        }
+    }
+}
+
+#[test]
 fn written_meshes_read_back_exactly() {
     for shape in Shape::ALL {
         let mesh = Mesh::block(shape, [0.1, 1e-3, 0.7], [3, 2, 2]);
@@ -149,7 +170,7 @@ fn abaqus_instances_are_placed_and_named() {
     assert!(mesh.set("Base").is_err());
     for (deck, cause) in [
         ("*Element, type=C3D6", "line 1: element type C3D6"),
-        ("*Include, input=a", "*INCLUDE"),
+        ("*Include, input=a", "no file \"a\" to include"),
         ("*Node\n1, x", "line 2"),
     ] {
         let error = parse_abaqus(deck.as_bytes(), Path::new("deck")).unwrap_err();

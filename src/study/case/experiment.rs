@@ -54,7 +54,7 @@ impl ExperimentSpec {
         notes: &mut Vec<String>,
     ) -> Result<Experiment> {
         let thickness = self.thickness()?;
-        let mut mesh = self.mesh(inputs)?;
+        let mut mesh = self.mesh(inputs, notes)?;
         let mut boundaries = boundary::held(&self.boundary, &mut mesh)?;
 
         let log = self.forces.clone().map(ForcesSpec::from);
@@ -111,9 +111,9 @@ impl ExperimentSpec {
         }
     }
 
-    fn mesh(&self, inputs: &mut Inputs) -> Result<Mesh> {
+    fn mesh(&self, inputs: &mut Inputs, notes: &mut Vec<String>) -> Result<Mesh> {
         let mut mesh = match (&self.mesh, &self.outline) {
-            (Some(Either::Short(name)), None) => inputs.read(name, |_, path| mesh::read(path))?,
+            (Some(Either::Short(name)), None) => mesh::read_input(inputs, name, notes)?,
             (Some(Either::Long(MeshTables { nodes, elements })), None) => {
                 Mesh::from_tables(&inputs.table(nodes)?.rows()?, &inputs.table(elements)?.rows()?)
                     .map_err(|error| error.about(format!("{nodes} and {elements}")))?

@@ -6,7 +6,7 @@ use nalgebra::Vector3;
 
 use super::body::{Body, Family, Members};
 use crate::mesh::formats::check_set_entries;
-use crate::mesh::{Element, Mesh};
+use crate::mesh::{Element, Mesh, Shape};
 use crate::{Error, Result};
 
 /// The place in the mesh of each node id and each element id of one body.
@@ -38,10 +38,11 @@ pub fn assemble(root: Body, mut bodies: Vec<Body>) -> Result<Mesh> {
                     || Error::input(format!("element {id} uses node {node}, which is not defined"));
                 own.nodes.get(node).copied().ok_or_else(missing)
             };
-            elements.push(Element {
-                shape: *shape,
-                nodes: ids.iter().map(node).collect::<Result<_>>()?,
-            });
+            let nodes = match shape {
+                Some(_) => ids.iter().map(node).collect::<Result<_>>()?,
+                None => ids.iter().filter_map(|id| own.nodes.get(id).copied()).collect(),
+            };
+            elements.push((*shape, nodes));
         }
         places.push(own);
     }
@@ -76,7 +77,9 @@ pub fn assemble(root: Body, mut bodies: Vec<Body>) -> Result<Mesh> {
             }
         }
     }
-    Mesh::new(nodes, elements, sets)
+    let cells =
+        elements.into_iter().filter_map(|(shape, nodes)| Some(Element { shape: shape?, nodes }));
+    Mesh::new(nodes, cells.collect(), sets)
 }
 
 fn number(
@@ -95,7 +98,12 @@ fn number(
 
 impl Places {
     /// Adds the nodes of those `members` that exist to `set`, and returns the work done.
-    fn collect(&self, members: &Members, elements: &[Element], set: &mut Vec<usize>) -> usize {
+    fn collect(
+        &self,
+        members: &Members,
+        elements: &[(Option<Shape>, Vec<usize>)],
+        set: &mut Vec<usize>,
+    ) -> usize {
         let places = match members.family {
             Family::Nodes => &self.nodes,
             Family::Elements => &self.elements,
@@ -105,7 +113,7 @@ impl Places {
             match members.family {
                 _ if !(id - members.first).is_multiple_of(members.step) => passed += 1,
                 Family::Nodes => set.push(place),
-                Family::Elements => set.extend(&elements[place].nodes),
+                Family::Elements => set.extend(&elements[place].1),
             }
         }
         set.len() - before + passed

@@ -7,7 +7,7 @@ use nalgebra::{Rotation3, Vector3};
 use super::cards::Card;
 use crate::Result;
 use crate::mesh::checks::check_count;
-use crate::mesh::{Point, Shape};
+use crate::mesh::{MAX_NODES, Point, Shape};
 
 /// The prefixes of plane, membrane, shell and solid elements, which a node count follows.
 const CONTINUA: [(&str, usize); 10] = [
@@ -24,9 +24,9 @@ const CONTINUA: [(&str, usize); 10] = [
 ];
 
 /// The prefixes of beams, trusses, rigid bodies and connectors, which are no part of a specimen.
-const FITTINGS: [&str; 14] = [
+const FITTINGS: [&str; 18] = [
     "B2", "B3", "T2D", "T3D", "R2D", "R3D", "RB", "MASS", "ROTARYI", "SPRING", "DASHPOT", "CONN",
-    "DCOUP", "SFM",
+    "DCOUP", "SFM", "PIPE", "FRAME", "DC1D", "GAP",
 ];
 
 /// What an id refers to.
@@ -57,7 +57,8 @@ impl Members {
 pub struct Body {
     pub name: String,
     pub nodes: Vec<(u64, Point)>,
-    pub elements: Vec<(u64, Shape, Vec<u64>)>,
+    /// An id, the shape unless it is a fitting, and the nodes.
+    pub elements: Vec<(u64, Option<Shape>, Vec<u64>)>,
     /// By name in upper case: the name as first written, and the members.
     pub sets: BTreeMap<(Family, String), (String, Vec<Members>)>,
     /// A node at x stands at `rotation * x + shift` in the assembly.
@@ -94,11 +95,15 @@ impl Body {
         Ok(())
     }
 
-    pub fn read_elements(&mut self, card: &Card) -> Result<()> {
+    pub fn has_no_cells(&self) -> bool {
+        self.elements.iter().all(|(_, shape, _)| shape.is_none())
+    }
+
+    /// Gives the elements' type if they are fittings.
+    pub fn read_elements(&mut self, card: &Card) -> Result<Option<String>> {
         let kind = card.required("type")?.to_uppercase();
         if FITTINGS.iter().any(|prefix| kind.starts_with(prefix)) {
-            self.enrol(Family::Elements, card.parameter("elset"), Vec::new());
-            return Ok(());
+            return self.read_fittings(card, &kind).map(|()| Some(kind));
         }
         let shape = shape(&kind).ok_or_else(|| {
             card.head.error(format!(
@@ -113,13 +118,35 @@ impl Body {
             }
             if numbers.len() == shape.node_count() + 1 {
                 ids.push(numbers[0]);
-                self.elements.push((numbers[0], shape, numbers[1..].to_vec()));
+                self.elements.push((numbers[0], Some(shape), numbers[1..].to_vec()));
                 numbers.clear();
                 check_count(self.elements.len()).map_err(|error| line.error(error))?;
             } else if numbers.len() > shape.node_count() || index + 1 == card.data.len() {
                 return Err(
                     line.error(format!("a {kind} needs an id and {} nodes", shape.node_count()))
                 );
+            }
+        }
+        self.enrol(Family::Elements, card.parameter("elset"), ids);
+        Ok(None)
+    }
+
+    /// Fittings count only for the sets that they are in, as the edges that Gmsh writes do. Each
+    /// has one line. A connector's end on the ground or in another instance is no node of this body.
+    fn read_fittings(&mut self, card: &Card, kind: &str) -> Result<()> {
+        check_count(self.elements.len() + card.data.len()).map_err(|e| card.head.error(e))?;
+        // A further node of a beam only orients it.
+        let count = match kind.as_bytes() {
+            [b'B', _, b'2', ..] => 3,
+            [b'B', ..] => 2,
+            _ => MAX_NODES,
+        };
+        let mut ids = Vec::new();
+        for line in &card.data {
+            let mut numbers = line.fields().map(|field| field.parse().ok());
+            if let Some(id) = numbers.next().flatten() {
+                self.elements.push((id, None, numbers.take(count).flatten().collect()));
+                ids.push(id);
             }
         }
         self.enrol(Family::Elements, card.parameter("elset"), ids);

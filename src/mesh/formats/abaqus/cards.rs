@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::str::FromStr;
 
+use super::includes::Lines;
 use crate::{Error, Result};
 
 /// One keyword and the data under it.
@@ -17,35 +18,82 @@ pub struct Card<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
-    path: &'a Path,
-    number: usize,
-    text: &'a str,
+    pub path: &'a Path,
+    pub number: usize,
+    pub text: &'a str,
 }
 
-/// Splits a deck into cards, leaving out comments and blank lines.
-pub fn cards<'a>(text: &'a str, path: &'a Path) -> impl Iterator<Item = Card<'a>> {
-    let lines =
-        text.lines().zip(1..).map(move |(text, number)| Line { path, number, text: text.trim() });
-    let lines = lines.filter(|line| !line.text.is_empty() && !line.text.starts_with("**"));
-    let is_data = |line: &Line| !line.text.starts_with('*');
-    let mut lines = lines.skip_while(is_data).peekable();
-    std::iter::from_fn(move || {
-        let head = lines.next()?;
+/// The keywords whose data may stand in the file that their `input=` names.
+const WITH_INPUT: [&str; 4] = ["NODE", "ELEMENT", "NSET", "ELSET"];
+
+/// A deck's cards in turn. An *INCLUDE is no card, and does not end the one that it stands in.
+pub struct Cards<'a> {
+    lines: Lines<'a>,
+    /// The card that is being filled.
+    open: Option<Card<'a>>,
+    /// Whether no material or step has begun.
+    in_mesh: bool,
+    /// The includes after that whose files are not there.
+    pub missing: Vec<&'a str>,
+}
+
+impl<'a> Cards<'a> {
+    pub fn new(lines: Lines<'a>) -> Self {
+        Self { lines, open: None, in_mesh: true, missing: Vec::new() }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Card<'a>>> {
+        while let Some(line) = self.lines.next() {
+            if line.is_data() {
+                self.open.iter_mut().for_each(|card| card.data.push(line));
+                continue;
+            }
+            let card = self.start(line);
+            let keyword = card.keyword.as_str();
+            self.in_mesh &= !matches!(keyword, "MATERIAL" | "STEP");
+            if keyword == "INCLUDE" {
+                self.include(&card, card.required("input")?, self.in_mesh)?;
+                continue;
+            }
+            if let Some(name) = card.parameter("input").filter(|_| WITH_INPUT.contains(&keyword)) {
+                self.include(&card, name, true)?;
+            }
+            if let Some(done) = self.open.replace(card) {
+                return Ok(Some(done));
+            }
+        }
+        Ok(self.open.take())
+    }
+
+    /// The card that `head` begins, with the parameters of any lines that continue it.
+    fn start(&mut self, head: Line<'a>) -> Card<'a> {
         let mut parameters: Vec<_> = head.fields().collect();
         let keyword = parameters.remove(0)[1..].replace(' ', "").to_uppercase();
         let mut last = head;
         while last.text.ends_with(',')
-            && let Some(line) = lines.next_if(|line| {
-                is_data(line)
+            && let Some(line) = self.lines.next_if(|line| {
+                line.is_data()
                     && (line.text.contains('=') || line.text.eq_ignore_ascii_case("generate"))
             })
         {
             parameters.extend(line.fields());
             last = line;
         }
-        let data = std::iter::from_fn(|| lines.next_if(is_data)).collect();
-        Some(Card { keyword, parameters, head, data })
-    })
+        Card { keyword, parameters, head, data: Vec::new() }
+    }
+
+    fn include(&mut self, card: &Card, name: &'a str, is_needed: bool) -> Result<()> {
+        if !self.lines.include(name, card.head)? {
+            if is_needed {
+                return Err(card.head.error(format!(
+                    "there is no file {name:?} to include; put it beside the deck, or remove the \
+                     line if it holds no mesh"
+                )));
+            }
+            self.missing.push(name);
+        }
+        Ok(())
+    }
 }
 
 impl<'a> Card<'a> {
@@ -64,6 +112,10 @@ impl<'a> Card<'a> {
 }
 
 impl<'a> Line<'a> {
+    fn is_data(self) -> bool {
+        !self.text.starts_with('*')
+    }
+
     /// What stands between the commas that are not in quotes. A final comma adds no field.
     pub fn fields(self) -> impl Iterator<Item = &'a str> {
         let mut quoted = false;

@@ -3,7 +3,9 @@
 mod assembly;
 mod body;
 mod cards;
+mod includes;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use nalgebra::{Rotation3, Unit, Vector3};
@@ -13,7 +15,9 @@ use crate::mesh::Mesh;
 use crate::mesh::checks::check_count;
 use crate::{Error, Result};
 use body::{Body, Family, Members};
-use cards::{Card, cards};
+use cards::{Card, Cards};
+pub use includes::Loader;
+use includes::{Lines, Shelf};
 
 /// What a deck has defined so far.
 #[derive(Default)]
@@ -29,26 +33,32 @@ struct Deck {
     entries: usize,
 }
 
-/// Reads the bytes of an Abaqus deck; `path` names it in messages. Node sets, and element sets
-/// with other names, become node sets.
+/// Reads the bytes of an Abaqus deck that includes no file; `path` names it in messages.
 pub fn parse_abaqus(bytes: &[u8], path: &Path) -> Result<Mesh> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    let mut deck = Deck::default();
-    // An included file is taken to hold mesh data, unless materials or steps have begun.
-    let mut in_mesh = true;
-    for card in cards(&text, path) {
+    parse_abaqus_with(bytes, path, &mut |_| Ok(None), &mut Vec::new())
+}
+
+/// Reads a deck and the files that it includes, and adds to `notes` what was left out. Node sets,
+/// and element sets with other names, become node sets.
+pub fn parse_abaqus_with(
+    bytes: &[u8],
+    path: &Path,
+    load: Loader,
+    notes: &mut Vec<String>,
+) -> Result<Mesh> {
+    let (text, shelf) = (encoding_rs::UTF_8.decode(bytes).0, Shelf::default());
+    let mut cards = Cards::new(Lines::new(&text, path, &shelf, load));
+    let (mut deck, mut skipped) = (Deck::default(), BTreeSet::new());
+    while let Some(card) = cards.next()? {
         let not_read = |what: &str| {
-            let remedy = "write out every node and element in this one file, as Abaqus/CAE does";
+            let remedy = "write out every node and element, as Abaqus/CAE does";
             Err(card.head.error(format!("{what} is not read; {remedy}")))
         };
         match card.keyword.as_str() {
-            "MATERIAL" | "STEP" => in_mesh = false,
-            "INCLUDE" if in_mesh => return not_read("*INCLUDE"),
             "NGEN" | "NFILL" | "NCOPY" | "NMAP" | "ELGEN" | "ELCOPY" => {
                 return not_read(&format!("*{}", card.keyword));
             }
             "SYSTEM" if !card.data.is_empty() => return not_read("*SYSTEM"),
-            "NODE" | "ELEMENT" if card.parameter("input").is_some() => return not_read("input="),
             "NODE"
                 if card
                     .parameter("system")
@@ -57,7 +67,7 @@ pub fn parse_abaqus(bytes: &[u8], path: &Path) -> Result<Mesh> {
                 return not_read("a curvilinear system=");
             }
             "NODE" => deck.body().read_nodes(&card)?,
-            "ELEMENT" => deck.body().read_elements(&card)?,
+            "ELEMENT" => skipped.extend(deck.body().read_elements(&card)?),
             "NSET" => deck.read_set(&card, Family::Nodes, card.required("nset")?)?,
             "ELSET" => deck.read_set(&card, Family::Elements, card.required("elset")?)?,
             "PART" | "INSTANCE" if deck.open.is_some() => {
@@ -74,6 +84,22 @@ pub fn parse_abaqus(bytes: &[u8], path: &Path) -> Result<Mesh> {
         return Err(Error::file(path, format!("the file is cut off inside {:?}", body.name)));
     }
     let bodies = if deck.instances.is_empty() { deck.parts } else { deck.instances };
+    let skipped = Vec::from_iter(skipped).join(", ");
+    if !skipped.is_empty() && bodies.iter().chain([&deck.root]).all(Body::has_no_cells) {
+        return Err(Error::file(
+            path,
+            format!(
+                "has only elements of type {skipped}, which are skipped as no part of a specimen; \
+             give the specimen a plane or solid type, such as CPS3, CPS4, C3D4 or C3D8"
+            ),
+        ));
+    }
+    if !skipped.is_empty() {
+        notes.push(format!("elements of type {skipped} are skipped, and serve only as sets"));
+    }
+    notes.extend(cards.missing.iter().map(|name| {
+        format!("the included file {name:?} is not there, and is taken to hold no mesh")
+    }));
     assembly::assemble(deck.root, bodies).map_err(|error| error.about(path.display()))
 }
 

@@ -8,6 +8,7 @@ use std::path::Path;
 use vtkio::Vtk;
 use vtkio::model::{Attribute, CellType, Cells, DataSet, Piece, UnstructuredGridPiece};
 
+use crate::mesh::vector::distance;
 use crate::mesh::{Element, Mesh, Point, Shape};
 use crate::{Error, Result};
 
@@ -46,7 +47,7 @@ pub fn parse_vtu(bytes: &[u8], path: &Path) -> Result<VtuFile> {
             arrays.push((array.name, components, values));
         }
     }
-    let mesh = elements(piece.cells)
+    let mesh = elements(piece.cells, &points)
         .and_then(|elements| Mesh::new(points.clone(), elements, BTreeMap::new()));
     Ok(VtuFile { mesh: mesh.map_err(in_file), points, arrays })
 }
@@ -69,7 +70,7 @@ fn piece(bytes: &[u8]) -> Result<UnstructuredGridPiece> {
     }
 }
 
-fn elements(cells: Cells) -> Result<Vec<Element>> {
+fn elements(cells: Cells, points: &[Point]) -> Result<Vec<Element>> {
     let (connectivity, ends) = cells.cell_verts.into_xml();
     if ends.len() != cells.types.len() {
         return Err(Error::input(
@@ -86,24 +87,43 @@ fn elements(cells: Cells) -> Result<Vec<Element>> {
         start = end as usize;
         let mut nodes: Vec<_> = nodes.iter().map(|&node| node as usize).collect();
         let shape = match (kind, nodes.len()) {
-            (CellType::Vertex | CellType::PolyVertex | CellType::Line | CellType::PolyLine | CellType::QuadraticEdge, _) => continue,
+            (CellType::Vertex | CellType::PolyVertex | CellType::Line | CellType::PolyLine | CellType::QuadraticEdge | CellType::LagrangeCurve, _) => continue,
             (CellType::Polygon | CellType::LagrangeTriangle, 3) => Shape::Triangle3,
             (CellType::Polygon | CellType::LagrangeQuadrilateral, 4) => Shape::Quadrilateral4,
             (CellType::LagrangeTriangle, 6) => Shape::Triangle6,
             (CellType::LagrangeTetrahedron, 4) => Shape::Tetrahedron4,
             (CellType::LagrangeTetrahedron, 10) => Shape::Tetrahedron10,
             (CellType::LagrangeHexahedron, 8) => Shape::Hexahedron8,
+            (CellType::LagrangeQuadrilateral, 9) => Shape::Quadrilateral9,
+            (CellType::LagrangeHexahedron, 27) => {
+                order_upright_edges(&mut nodes, points);
+                Shape::Hexahedron27
+            }
             (CellType::Pixel, 4) | (CellType::Voxel, 8) => {
                 nodes.chunks_mut(4).for_each(|layer| layer.swap(2, 3));
                 if nodes.len() == 4 { Shape::Quadrilateral4 } else { Shape::Hexahedron8 }
             }
             _ => Shape::ALL.into_iter().find(|shape| shape.vtk_type() == kind as u8).ok_or_else(|| {
                 Error::input(format!(
-                    "cells of type {kind:?} are not read; use triangles, quadrilaterals, tetrahedra or hexahedra"
+                    "cells of type {kind:?} with {} nodes are not read; use triangles, quadrilaterals, \
+                     tetrahedra or hexahedra of the first or second order",
+                    nodes.len()
                 ))
             })?,
         };
         elements.push(Element { shape, nodes });
     }
     Ok(elements)
+}
+
+/// Before VTK 9, a Lagrange hexahedron listed the mid nodes of its edges 2–6 and 3–7 the other way
+/// round. A file's version does not tell, since meshio writes either order under an old one.
+fn order_upright_edges(nodes: &mut [usize], points: &[Point]) {
+    let at = |place: usize| points.get(nodes[place]).copied().unwrap_or_default();
+    let offset = |middle, [low, high]: [usize; 2]| {
+        distance(at(middle), std::array::from_fn(|k| 0.5 * (at(low)[k] + at(high)[k]))).powi(2)
+    };
+    if offset(18, [3, 7]) + offset(19, [2, 6]) < offset(18, [2, 6]) + offset(19, [3, 7]) {
+        nodes.swap(18, 19);
+    }
 }
