@@ -18,6 +18,10 @@ Finding = tuple[str, float, float]
 ROOT = Path(__file__).resolve().parents[2]
 
 
+class Skipped(Exception):
+    """A check lacks the program that it runs."""
+
+
 def run(*command: object, folder: Path | None = None, text: str = "") -> str:
     """The output of a command that must succeed."""
     words = [str(word) for word in command]

@@ -63,6 +63,34 @@ fn cards_follow_the_solvers_conventions() {
 }
 
 #[test]
+fn febio_gets_only_materials_that_it_can_run() {
+    let fibres = |tension_only, k2| {
+        let one = Fibres { mirrored: false, tension_only };
+        let formula = classical::reinforced(classical::lame(1.0, None), one, 1);
+        with(formula, &[("k1", 2.0), ("k2", k2), ("angle", 0.0)])
+    };
+    let direction = "<fiber type=\"vector\"><vector>1.0,0.0,0</vector></fiber>";
+    let holzapfel = law("holzapfel", 0, &[("a", 1.0), ("b", 95.0), ("kappa", 9.0)]);
+    for (stored, parts) in [
+        (fibres(true, 3.0), ["\"fiber-exp-pow-uncoupled\"", "<ksi>2.0<", "<alpha>3.0<", direction]),
+        (fibres(false, 3.0), ["\"HGO-coronary\"", "<k1>1.0<", "<k2>3.0<", direction]),
+        (fibres(false, 0.0), ["<rho>1.0<", "<k1>1.0<", "<k2>1e-12<", direction]),
+        (holzapfel, ["<k>9.0<", "hyperelastic", "cosh(95 * (I1 - 3)^2)", "sinh(95 * (I1 - 3)^2)"]),
+    ] {
+        let material = &exported(&stored, Target::Febio).files[0].1;
+        assert!(parts.iter().all(|part| material.contains(part)), "{material}");
+        assert!(["mat_axis", "trans-iso", "exp("].iter().all(|part| !material.contains(part)));
+    }
+    assert!(refusal(&fibres(true, -1.0), &Request::new(Target::Febio)).contains("--to python"));
+}
+
+#[test]
+fn a_uhyper_warns_of_hourglassing() {
+    let export = exported(&gent(), Target::Uhyper);
+    assert!(export.files[..2].iter().all(|(_, text)| text.contains("hourglass")));
+}
+
+#[test]
 fn laws_are_matched_by_their_terms() {
     let sparse = with(cann::network(true, 2, Fibres::default(), 0), &[("a1", 1.0), ("a11", 0.5)]);
     let request = Request { bulk_modulus: Some(50.0), ..Request::new(Target::Calculix) };

@@ -2,7 +2,7 @@
 
 use super::check::{CORNERS, Step};
 use super::expression::{Expression, Language};
-use super::piece::{Piece, named_strain};
+use super::piece::{Piece, STRAIGHT, named_strain};
 use crate::law::{Activation, Form, Invariants, Measure};
 use crate::numerics::Number;
 
@@ -62,7 +62,7 @@ fn neo_hooke(pieces: &[Piece]) -> Option<Constituent> {
         }
     }
     let poisson = 0.5 * lambda / (lambda + mu);
-    (mu > 0.0).then(|| {
+    (mu > 0.0 && poisson > -1.0 && poisson < 0.5).then(|| {
         Constituent::new("neo-Hookean", [("E", 2.0 * mu * (1.0 + poisson)), ("v", poisson)])
     })
 }
@@ -72,6 +72,7 @@ fn uncoupled(pieces: &[Piece]) -> Option<Constituent> {
     let (volumetric, isochoric): (Vec<Piece>, Vec<Piece>) =
         pieces.iter().partition(|piece| piece.form.is_volumetric());
     let [volumetric] = volumetric[..] else { return None };
+    (volumetric.modulus > 0.0).then_some(())?;
     let model = [(Measure::LogVolume, 2), (Measure::SimoTaylor, 1), (Measure::Volume, 2)]
         .iter()
         .position(|&known| volumetric.power() == Some(known))?;
@@ -100,7 +101,7 @@ fn ogden(terms: &[[f64; 2]]) -> Constituent {
 }
 
 fn isochoric_solid(piece: &Piece) -> Option<Constituent> {
-    let Piece { form, modulus, shape, angle } = *piece;
+    let Piece { form, modulus, shape, .. } = *piece;
     Some(match form {
         Form::Invariant { measure: Measure::CoupledI1 | Measure::BlatzKo, .. } => return None,
         Form::Invariant { measure: Measure::I1, power: 1, activation: Activation::Logarithmic }
@@ -108,25 +109,24 @@ fn isochoric_solid(piece: &Piece) -> Option<Constituent> {
         {
             Constituent::new("Gent", [("G", 2.0 * modulus), ("Jm", shape.recip())])
         }
-        Form::Fibre { fibres, .. } if fibres.tension_only => {
-            let [ksi, alpha] = piece.holzapfel()?;
-            let axis = format!(
-                "<mat_axis type=\"angles\"><theta>{angle:?}</theta><phi>90</phi></mat_axis>"
-            );
-            Constituent::new(
-                "fiber-exp-pow-uncoupled",
-                [("ksi", ksi), ("alpha", alpha), ("beta", 2.0)],
-            )
-            .with(axis)
-        }
-        Form::Fibre { .. } => {
-            // FEBio's I4 is along the fibre, as C̄11 is at an angle of zero.
-            let (mut strain, [x, y]) = (named_strain(), piece.direction());
-            strain.0[3] = Expression::variable("I4") + -1.0;
-            strain.0[4] = Expression::Constant(0.0);
-            let along = Piece { angle: 0.0, ..*piece };
-            Constituent::formula("uncoupled trans-iso hyperelastic", &along, &strain)
-                .with(format!("<fiber type=\"vector\"><vector>{x:?},{y:?},0</vector></fiber>"))
+        Form::Fibre { fibres, activation } => {
+            let [x, y] = piece.direction();
+            let fibre = if fibres.tension_only {
+                let [ksi, alpha] =
+                    piece.holzapfel().filter(|both| both.iter().all(|&k| k >= 0.0))?;
+                let values = [("ksi", ksi), ("alpha", alpha), ("beta", 2.0)];
+                Constituent::new("fiber-exp-pow-uncoupled", values)
+            } else {
+                // At ρ = 1 this is k1/k2 (exp(k2 (Ī4 − 1)²) − 1), shortened or not. A formula in Ī4
+                // would need `uncoupled trans-iso hyperelastic`, which crashes FEBio 4.11.
+                let k2 = match activation {
+                    Activation::Linear => STRAIGHT,
+                    Activation::Exponential => shape,
+                    Activation::Logarithmic => return None,
+                };
+                Constituent::new("HGO-coronary", [("rho", 1.0), ("k1", modulus), ("k2", k2)])
+            };
+            fibre.with(format!("<fiber type=\"vector\"><vector>{x:?},{y:?},0</vector></fiber>"))
         }
         // FEBio's own Arruda-Boyce differs between releases, so that is a formula too.
         _ => Constituent::formula("uncoupled hyperelastic", piece, &named_strain()),

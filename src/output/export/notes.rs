@@ -13,6 +13,10 @@ use std::fmt::{self, Display, Formatter};
 /// The width of a line of notes, which fits a comment in fixed-form Fortran.
 const WIDTH: usize = 69;
 
+/// Abaqus takes its default from the shear modulus, which it cannot know of a subroutine.
+const HOURGLASS: &str = "Elements with reduced integration, such as C3D8R, need an hourglass \
+    stiffness or enhanced hourglass control; Abaqus has no default for a UHYPER.";
+
 /// The facts about one export, which `export.json` holds.
 #[derive(Debug, Clone, Serialize)]
 pub struct Notes {
@@ -81,7 +85,8 @@ impl Display for Notes {
         let (version, Self { law, target, .. }) = (env!("CARGO_PKG_VERSION"), self);
         let title =
             format!("The law {law} for {target}, by fieldlaw {version}. Stresses are {unit}.");
-        for sentence in [title, self.fidelity(), self.bulk()] {
+        let hourglass = (*target == Target::Uhyper).then(|| HOURGLASS.into());
+        for sentence in [title, self.fidelity(), self.bulk()].into_iter().chain(hourglass) {
             wrapped(&sentence, WIDTH).iter().try_for_each(|line| writeln!(f, "{line}"))?;
         }
         writeln!(f, "{:<22}{:<22}stable", "Valid range", "covered by data")?;

@@ -5,7 +5,7 @@ use crate::law::{Activation, CHAIN_SERIES, Fibres, Form, Formula, Invariants, Me
 use crate::numerics::Number;
 
 /// A shape parameter below this changes no digit that a solver keeps.
-const STRAIGHT: f64 = 1e-12;
+pub const STRAIGHT: f64 = 1e-12;
 
 /// `modulus` × form, for one family of fibres at most.
 #[derive(Debug, Clone, Copy, PartialEq)]
