@@ -125,4 +125,4 @@ def check_stresses(program: Program, laws: Laws) -> Iterator[Finding]:
             ("in MPa", exported(program, name, law)),
             ("in Pa", exported(program, name, in_pascals(program, law))),
         ]:
-            yield f"{name} {label}", deviation(febio, export), 1e-6
+            yield f"{name} {label}", deviation(febio, export), 1e-9

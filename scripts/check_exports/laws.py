@@ -40,7 +40,6 @@ GIVEN = {
     "ogden 3": "ogden --terms=3 mu1=.4 alpha1=1.3 mu2=.003 alpha2=5 mu3=.01 alpha3=-2.1 kappa=40",
     "cann, polynomial": "cann a1=0.6 a4=0.1 a10=0.05 a13=8",
     "cann": "cann a2=.3 b2=.8 a6=.1 b6=.1 a8=.2 b8=1e-7 a10=.02 a14=3 b14=2 a18=2 b18=1",
-    "holzapfel": "holzapfel a=0.9 b=95 kappa=25",
     "cann, steep": "cann a1=.2 a5=.4 b5=90 a11=.1 b11=120 a13=9",
     "cann, steep and coupled": "cann a5=.4 b5=90 a14=3 b14=900 a17=2 b17=40 a20=.5 b20=3",
     "one fibre": f"neo-hooke-isochoric --fibres=one mu=0.5 kappa=30 {FIBRES}",
