@@ -52,7 +52,8 @@ def errors(export: Export) -> dict[str, float]:
 
 def check(program: Program, laws: Laws) -> Iterator[Finding]:
     for name, law in laws.items():
-        if "fibre" in name or name == "pann-paper":
+        # Differences cannot resolve the third derivatives of the steep laws.
+        if "fibre" in name or "steep" in name or name == "pann-paper":
             continue
         export = program.export(law, "uhyper")
         sources = ["uhyper.f", Path(__file__).resolve().with_name("driver.f90")]
