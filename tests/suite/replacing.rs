@@ -174,6 +174,21 @@ fn an_unconverged_fit_outdates_nothing_and_is_outdated_by_the_next() {
 }
 
 #[test]
+fn a_file_that_appears_or_changes_during_the_work_is_kept() {
+    use fieldlaw::files::{Output, Plan, Work};
+    let folder = folder();
+    folder.succeed(&format!("{FIT} --out out"));
+    for name in ["extra.csv", "report.html"] {
+        let mut output = Output::begin(&folder.path("out"), Plan::new(Work::Fit, [name])).unwrap();
+        output.stage(name, "new").unwrap();
+        folder.write(&format!("out/{name}"), "mine");
+        let before = folder.files("out");
+        assert!(output.commit().unwrap_err().to_string().contains(name));
+        assert!(folder.files("out") == before);
+    }
+}
+
+#[test]
 fn a_shorter_simulation_leaves_no_earlier_frames() {
     let folder = folder();
     folder.succeed(&format!("{SIMULATE} --steps 2 --out fresh"));

@@ -6,7 +6,9 @@ use crate::files::{digest, json, read};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 const LEDGER: &str = ".fieldlaw-files.json";
 
@@ -40,6 +42,21 @@ pub enum Standing {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     files: BTreeMap<String, Vec<Version>>,
+}
+
+/// The SHA-256 of each file by its path, size and time, so that a second check reads nothing.
+#[derive(Debug, Default)]
+pub struct Digests(Mutex<BTreeMap<(PathBuf, u64, SystemTime), String>>);
+
+impl Digests {
+    fn of(&self, path: PathBuf, metadata: &fs::Metadata) -> Option<String> {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (path, metadata.len(), metadata.modified().ok()?);
+        let earlier = known().get(&key).cloned();
+        let found = earlier.or_else(|| Some(digest(&read(&key.0).ok()?)))?;
+        known().insert(key, found.clone());
+        Some(found)
+    }
 }
 
 /// Whether `name` cannot lead out of the folder that it is joined to.
@@ -94,7 +111,7 @@ impl Ledger {
     }
 
     /// Whose the file `name` in `folder` is, by its content.
-    pub fn standing(&self, folder: &Path, name: &str) -> Standing {
+    pub fn standing(&self, folder: &Path, name: &str, digests: &Digests) -> Standing {
         let path = folder.join(name);
         let Ok(metadata) = fs::symlink_metadata(&path) else { return Standing::Absent };
         let versions = self.files.get(name).map_or(&[][..], Vec::as_slice);
@@ -105,7 +122,7 @@ impl Ledger {
         if metadata.len() == 0 {
             return Standing::Written(newest.clone());
         }
-        let found = read(&path).map(|bytes| digest(&bytes)).unwrap_or_default();
+        let found = digests.of(path, &metadata).unwrap_or_default();
         let version = versions.iter().find(|version| version.sha256 == found);
         version.cloned().map_or(Standing::Changed(newest.work), Standing::Written)
     }

@@ -1,6 +1,6 @@
 //! What a command may replace in its output folder, and what it makes stale.
 
-use super::ledger::{Ledger, Standing, Version};
+use super::ledger::{Digests, Ledger, Standing, Version};
 use super::unlisted;
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -45,7 +45,7 @@ impl Work {
 }
 
 /// What a command is about to write, and what it reads.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Plan {
     pub(super) work: Work,
     pub(super) basis: String,
@@ -54,6 +54,7 @@ pub struct Plan {
     claims: Vec<String>,
     spared: Vec<String>,
     inputs: BTreeSet<PathBuf>,
+    digests: Digests,
 }
 
 /// A file that a plan replaces or removes.
@@ -67,8 +68,8 @@ impl Plan {
     /// name, `*` stands for any text and `#` for a number.
     pub fn new(work: Work, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let claims = names.into_iter().map(Into::into).collect();
-        let (basis, scope, spared, inputs) = Default::default();
-        Self { work, basis, scope, claims, spared, inputs }
+        let (basis, scope, spared, inputs, digests) = Default::default();
+        Self { work, basis, scope, claims, spared, inputs, digests }
     }
 
     /// Adds files that the command reads, and so neither replaces nor removes.
@@ -107,7 +108,8 @@ impl Plan {
         let judge = |name: &String| {
             let path = folder.join(name);
             let is_input = fs::canonicalize(&path).is_ok_and(|path| self.inputs.contains(&path));
-            let version = self.judge(name, ledger.standing(folder, name), is_input, names);
+            let version =
+                self.judge(name, ledger.standing(folder, name, &self.digests), is_input, names);
             let version = version.map_err(|cause| {
                 Error::file(&path, format!("{cause}; choose another --out, or move the file away"))
             })?;
