@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = Export::parse(bytes, Path::new("frame.csv"), &Format::default());
     if let Ok(table) = Table::parse(bytes, Path::new("log.csv")) {
         for (&clock, force) in log::time_columns(&table).iter().zip(log::force_columns(&table)) {
-            _ = log::force_factor(&table, force, None);
+            _ = log::force_unit(&table, force, "factor", false);
             _ = log::resample(&table, clock, force, &[0.5, 1.0]);
         }
         if let Ok(rows) = table.rows() {

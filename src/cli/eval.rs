@@ -1,6 +1,7 @@
 //! `fieldlaw eval`.
 
 use crate::Result;
+use crate::files::{self, Table, TableOptions};
 use crate::physics::Kinematics;
 use crate::study::{LawFile, States};
 use std::path::PathBuf;
@@ -16,12 +17,16 @@ pub struct Arguments {
     /// By default those of the fit, or solid for nine columns
     #[arg(long)]
     kinematics: Option<Kinematics>,
+    #[command(flatten)]
+    table: TableOptions,
 }
 
 /// Prints F, W and P as CSV.
 pub fn run(arguments: Arguments) -> Result<()> {
-    let (stored, states) =
-        (LawFile::read(&arguments.law)?, States::read(&arguments.states, false)?);
+    let (stored, path) = (LawFile::read(&arguments.law)?, &arguments.states);
+    let table = Table::parse_with(&files::read(path)?, path, &arguments.table)?;
+    table.notes().iter().for_each(|note| eprintln!("note: {}", super::printable(note)));
+    let states = States::from_table(&table, false)?;
     let kinematics =
         arguments.kinematics.unwrap_or(states.kinematics_for(&stored.law, stored.kinematics));
     stored.check_kinematics(kinematics).map_err(|error| error.about(arguments.law.display()))?;

@@ -1,7 +1,7 @@
 //! `fieldlaw inspect`.
 
 use crate::dic::{Export, log};
-use crate::files::Table;
+use crate::files::{self, Table, TableOptions};
 use crate::loss::{Curve, Experiment};
 use crate::mesh::vector::length;
 use crate::mesh::{self, Mesh, Point};
@@ -20,8 +20,10 @@ Examples:
   fieldlaw inspect specimen.msh
   fieldlaw inspect frames/step-1.csv")]
 pub struct Arguments {
-    /// A case (.toml), a mesh (.msh, .inp, .vtu) or a table (text, .xlsx)
+    /// A case (.toml), a mesh (.msh, .inp, .vtu) or a table (text, .xlsx, .xls)
     file: PathBuf,
+    #[command(flatten)]
+    table: TableOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
@@ -35,7 +37,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
             lines.into_iter().chain(notes.iter().map(|note| format!("note: {note}"))).collect()
         }
         Some("vtu") => vtu(path)?,
-        _ => table(path)?,
+        _ => table(path, &arguments.table)?,
     };
     super::print(super::printable(&(lines.join("\n") + "\n")))
 }
@@ -43,7 +45,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
 fn case(case: &Case) -> Vec<String> {
     let mut lines: Vec<_> = case.data.experiments.iter().flat_map(experiment).collect();
     lines.extend(case.data.curves.iter().map(curve));
+    let unit = case.stress_unit.as_deref().unwrap_or("not named by the files");
+    lines.push(format!("unit of stress: {unit}"));
     lines.extend(case.notes.iter().map(|note| format!("note: {note}")));
+    lines.extend(case.doubts.iter().map(|doubt| format!("doubt: {doubt}")));
     lines
 }
 
@@ -140,14 +145,15 @@ fn vtu(path: &Path) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-fn table(path: &Path) -> Result<Vec<String>> {
-    let table = Table::read(path)?;
+fn table(path: &Path, options: &TableOptions) -> Result<Vec<String>> {
+    let table = Table::parse_with(&files::read(path)?, path, options)?;
     let (first, last) = (table.line(0), table.line(table.len() - 1));
     let mut lines = vec![format!("table: {} rows, on lines {first} to {last}", table.len())];
     if let Some(export) = Export::recognise(&table, path)? {
         lines.extend(frame(&export));
         return Ok(lines);
     }
+    lines.extend(table.notes().iter().map(|note| format!("note: {note}")));
     let (times, forces) = (log::time_columns(&table), log::force_columns(&table));
     let mut first_fault: Option<Error> = None;
     let mut has_numbers = false;
@@ -188,6 +194,8 @@ fn frame(export: &Export) -> Vec<String> {
                 .then(|| format!("  {}", spans(vectors, prefix, export.components))),
         );
     }
+    lines.extend(export.flags.iter().map(|flag| format!("note: column {flag} flags lost points")));
+    lines.extend(export.notes.iter().map(|note| format!("note: {note}")));
     lines
 }
 

@@ -1,9 +1,10 @@
 //! One frame as a DIC program wrote it.
 
-use super::dialect::{Columns, Dialect, Layout, VTU};
+use super::dialect::{Columns, Dialect, Layout, VTU, Zeros};
 use super::log;
-use crate::files::units::Quantity;
-use crate::files::{Column, Table};
+use super::quality::Flag;
+use crate::files::units::{Quantity, unit};
+use crate::files::{Column, Table, TableOptions};
 use crate::mesh::{Point, VtuFile, parse_vtu};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,9 @@ pub struct Format {
     pub array: Option<String>,
     /// The column that holds the frame's time.
     pub time: Option<Column>,
+    pub table: TableOptions,
+    /// Whether the case gives the length of the frames' unit, which then need not be a known one.
+    pub is_scaled: bool,
 }
 
 /// The points of one file that were not lost, in the file's own frame and units.
@@ -43,6 +47,12 @@ pub struct Export {
     pub time: Option<f64>,
     /// The columns or the array used, for messages.
     pub source: String,
+    /// The unit of its lengths in millimetres, where the file names one.
+    pub unit: Option<f64>,
+    /// The columns that flag a point of this frame as lost.
+    pub flags: Vec<String>,
+    /// What was chosen, converted or left out.
+    pub notes: Vec<String>,
 }
 
 impl Export {
@@ -51,8 +61,8 @@ impl Export {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vtu")) {
             return Self::from_vtu(parse_vtu(bytes, path)?, path, format.array.as_deref());
         }
-        let table = Table::parse(bytes, path)?;
-        let layout = match &format.columns {
+        let table = Table::parse_with(bytes, path, &format.table)?;
+        let layout = match format.columns.as_ref().filter(|columns| columns.map_points()) {
             Some(columns) => Some(Layout::mapped(&table, columns)?),
             None => Layout::recognise(&table)?
                 .or_else(|| Layout::in_node_order(&table, format.dimension)),
@@ -64,10 +74,9 @@ impl Export {
                 table.labels(0..table.width())
             )));
         };
-        let mut export = Self::from_table(&table, &layout, path)?;
+        let mut export = Self::from_table(&table, &layout, path, format)?;
         if let Some(column) = &format.time {
-            let times = log::seconds(&table, table.locate(column)?)?;
-            export.time = times.into_iter().filter(|t| t.is_finite()).reduce(f64::max);
+            export.time = log::time_of_frame(&table, column)?;
         }
         Ok(export)
     }
@@ -75,7 +84,7 @@ impl Export {
     /// The frame in `table`, if its header is that of a known program.
     pub fn recognise(table: &Table, path: &Path) -> Result<Option<Self>> {
         let layout = Layout::recognise(table)?;
-        layout.map(|layout| Self::from_table(table, &layout, path)).transpose()
+        layout.map(|layout| Self::from_table(table, &layout, path, &Format::default())).transpose()
     }
 
     /// The program that wrote the file.
@@ -93,21 +102,14 @@ impl Export {
         self.positions.len().max(self.displacements.len())
     }
 
-    fn from_table(table: &Table, layout: &Layout, path: &Path) -> Result<Self> {
+    fn from_table(table: &Table, layout: &Layout, path: &Path, format: &Format) -> Result<Self> {
         let used = [layout.position.as_slice(), &layout.displacement].concat();
-        let first_unit = used.iter().find_map(|&index| table.unit(index));
+        let mut notes = table.notes().to_vec();
+        let common = common_unit(table, &used, format, &mut notes)?;
         let vectors = |indices: &[usize]| -> Result<Vec<Point>> {
             let mut vectors = vec![[0.0; 3]; if indices.is_empty() { 0 } else { table.len() }];
             for (axis, &index) in indices.iter().enumerate() {
-                let factor = match (table.unit(index), first_unit) {
-                    (Some(own), Some(first)) if own.0 == first.0 => own.1 / first.1,
-                    (Some(_), _) => {
-                        let columns = table.labels(used.iter().copied());
-                        let remedy = "export them all in one unit of length";
-                        return Err(table.error(format!("columns {columns} mix units; {remedy}")));
-                    }
-                    (None, _) => 1.0,
-                };
+                let factor = table.unit(index).zip(common).map_or(1.0, |(own, to)| own.1 / to.1);
                 for (vector, value) in vectors.iter_mut().zip(table.numbers_with_gaps(index)?) {
                     vector[axis] = value * factor;
                 }
@@ -115,9 +117,16 @@ impl Export {
             Ok(vectors)
         };
         let mut dialect = layout.dialect;
-        if let Some((quantity, _)) = first_unit {
+        if let Some((quantity, _)) = common {
             dialect.pixels = quantity == Quantity::Pixels;
             dialect.y_down |= dialect.pixels;
+        }
+        let (mut passes, mut flags) = (vec![true; table.len()], Vec::new());
+        let quality = format.columns.as_ref().and_then(|columns| columns.quality.as_ref());
+        for flag in Flag::all(table, dialect.negative, quality)? {
+            let own = flag.passes(table)?;
+            flags.extend(own.contains(&false).then(|| table.label(flag.column)));
+            passes.iter_mut().zip(own).for_each(|(all, own)| *all &= own);
         }
         let ids = match layout.id {
             _ if layout.position.is_empty() => (0..table.len() as i64).collect(),
@@ -137,9 +146,11 @@ impl Export {
             components: if counts.contains(&2) { 2 } else { 3 },
             time: None,
             source: table.labels(used.iter().copied()),
+            unit: common.filter(|unit| unit.0 == Quantity::Length).map(|unit| unit.1),
+            flags,
+            notes,
         };
-        let quality = layout.quality.map(|index| table.numbers_with_gaps(index));
-        export.without_lost(quality.transpose()?.unwrap_or_default())
+        export.without_lost(&passes)
     }
 
     fn from_vtu(file: VtuFile, path: &Path, wanted: Option<&str>) -> Result<Self> {
@@ -166,27 +177,33 @@ impl Export {
             components: *components,
             time: None,
             source: format!("`{name}`"),
+            unit: None,
+            flags: Vec::new(),
+            notes: Vec::new(),
         };
         export.without_lost(&[])
     }
 
-    /// Drops points with a negative quality, a missing value, or zeros that stand for one.
-    fn without_lost(mut self, quality: &[f64]) -> Result<Self> {
+    /// Drops points that a flag does not pass, or with a missing value or zeros that stand for one.
+    fn without_lost(mut self, passes: &[bool]) -> Result<Self> {
+        let zeros = self.dialect.lost_zeros;
         let is_zero = |vectors: &[Point], row: usize| vectors.get(row) == Some(&[0.0; 3]);
         let is_blank = |row: usize| {
-            let at_origin = self.dialect.zero_is_lost || is_zero(&self.positions, row);
-            at_origin && is_zero(&self.displacements, row)
+            is_zero(&self.displacements, row)
+                && (zeros == Zeros::Displacement || is_zero(&self.positions, row))
         };
-        // One blank row is a clamped node at the origin, and all of them are a frame at rest.
-        let blanks_are_lost =
-            (2..self.rows).contains(&(0..self.rows).filter(|&r| is_blank(r)).count());
-        let is_kept = |row: usize| {
+        let is_valid = |row: usize| {
             let vectors = self.positions.get(row).into_iter().chain(self.displacements.get(row));
-            vectors.flatten().all(|value| value.abs() < ABSURD)
-                && quality.get(row).is_none_or(|&quality| quality >= 0.0)
-                && !(blanks_are_lost && is_blank(row))
+            vectors.flatten().all(|value| value.abs() < ABSURD) && passes.get(row) != Some(&false)
         };
-        let kept: Vec<_> = (0..self.rows).map(is_kept).collect();
+        let mut kept: Vec<_> = (0..self.rows).map(is_valid).collect();
+        let blanks: Vec<_> = (0..self.rows).filter(|&row| is_blank(row)).collect();
+        // With nothing but blank rows, the frame is at rest.
+        if (blanks.len() > 1 || zeros != Zeros::Rows)
+            && (0..self.rows).any(|row| kept[row] && !is_blank(row))
+        {
+            blanks.into_iter().for_each(|row| kept[row] = false);
+        }
         retain(&mut self.positions, &kept);
         retain(&mut self.displacements, &kept);
         retain(&mut self.ids, &kept);
@@ -196,6 +213,37 @@ impl Export {
         }
         Ok(self)
     }
+}
+
+/// The unit that the `used` columns are converted to: the first that they name, or the banner's.
+fn common_unit(
+    table: &Table,
+    used: &[usize],
+    format: &Format,
+    notes: &mut Vec<String>,
+) -> Result<Option<(Quantity, f64)>> {
+    let Some(&first) = used.iter().find(|&&index| table.unit(index).is_some()) else {
+        let is_one_unit = used.iter().all(|&i| table.unit_symbol(i) == table.unit_symbol(used[0]));
+        for &index in used.iter().filter(|_| !(format.is_scaled && is_one_unit)) {
+            table.size(index, Quantity::Length, "set `placement.scale` to its length")?;
+        }
+        return Ok(table.banner_unit("length").and_then(|symbol| unit(&symbol)));
+    };
+    let common = table.unit(first);
+    let quantity = common.map(|unit| unit.0).filter(|&own| own == Quantity::Pixels);
+    for &index in used {
+        if table.unit(index).zip(common).is_some_and(|(own, common)| own.0 != common.0) {
+            let columns = table.labels(used.iter().copied());
+            let remedy = "export them all in one unit of length";
+            return Err(table.error(format!("columns {columns} mix units; {remedy}")));
+        }
+        table.size(index, quantity.unwrap_or(Quantity::Length), "check `columns`")?;
+        if table.unit(index).is_some_and(|own| Some(own) != common) {
+            let (label, to) = (table.label(index), table.unit_symbol(first));
+            notes.push(format!("column {label} is converted to {to}"));
+        }
+    }
+    Ok(common)
 }
 
 fn retain<T>(items: &mut Vec<T>, kept: &[bool]) {

@@ -71,7 +71,10 @@ impl Measurement {
             ranks[*old] = Some(new);
         }
         self.points = kept.into_iter().map(|(point, _)| point).collect();
-        if ranks.iter().zip(0..).all(|(&rank, index)| rank == Some(index)) {
+        // Rounding can put a frame's rows in another order than the points that they stand for.
+        if ranks.iter().zip(0..).all(|(&rank, index)| rank == Some(index))
+            && self.frames.iter().all(|frame| frame.seen.is_sorted())
+        {
             return self;
         }
         self.frames.par_iter_mut().for_each(|frame| {

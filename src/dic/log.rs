@@ -1,11 +1,16 @@
-//! The logs of testing machines: which columns hold time and force, in what units.
+//! The logs of testing machines: which columns hold time, force and travel, in what units.
 
 use crate::Result;
-use crate::files::Table;
-use crate::files::units::Quantity;
+use crate::files::units::{Quantity, unit};
+use crate::files::{Column, Table};
 
 const TIME_WORDS: &[&str] = &["time", "zeit", "temps", "tiempo", "tempo"];
 const FORCE_WORDS: &[&str] = &["force", "load", "kraft", "fuerza", "forza", "charge"];
+#[rustfmt::skip]
+const TRAVEL_WORDS: &[&str] = &[
+    "disp", "extension", "elongation", "travel", "stroke", "crosshead", "position", "deformation",
+    "weg", "allongement", "déplacement", "desplazamiento", "spostamento",
+];
 const SET_POINT_WORDS: &[&str] = &["soll", "setpoint", "command", "target", "demand", "consigne"];
 
 /// The columns that may be the clock.
@@ -14,7 +19,7 @@ pub fn time_columns(table: &Table) -> Vec<usize> {
     let named = |&index: &usize| table.mentions(index, TIME_WORDS) || table.name(index) == "t";
     let candidates = (0..table.width()).filter(is_clock);
     let by_unit: Vec<_> =
-        candidates.clone().filter(|&i| measures(table, i, Quantity::Time)).collect();
+        candidates.clone().filter(|&i| table.measures(i, Quantity::Time)).collect();
     if by_unit.is_empty() { candidates.filter(named).collect() } else { by_unit }
 }
 
@@ -22,9 +27,9 @@ pub fn time_columns(table: &Table) -> Vec<usize> {
 pub fn force_columns(table: &Table) -> Vec<usize> {
     let candidates = (0..table.width()).filter(|&index| !is_set_point(table, index));
     let by_unit: Vec<_> =
-        candidates.clone().filter(|&i| measures(table, i, Quantity::Force)).collect();
+        candidates.clone().filter(|&i| table.measures(i, Quantity::Force)).collect();
     let is_named = |&index: &usize| {
-        let is_signal = measures(table, index, Quantity::Voltage);
+        let is_signal = table.measures(index, Quantity::Voltage);
         let is_counter = table.mentions(index, &["step", "case", "cycle", "index", "rate"]);
         is_signal
             || (table.mentions(index, FORCE_WORDS) && !is_counter && table.unit(index).is_none())
@@ -32,17 +37,25 @@ pub fn force_columns(table: &Table) -> Vec<usize> {
     if by_unit.is_empty() { candidates.filter(is_named).collect() } else { by_unit }
 }
 
-fn measures(table: &Table, index: usize, quantity: Quantity) -> bool {
-    table.unit(index).is_some_and(|unit| unit.0 == quantity)
+/// The columns that may be the travel of the crosshead or of an extensometer.
+pub fn travel_columns(table: &Table) -> Vec<usize> {
+    let candidates = (0..table.width()).filter(|&index| !is_set_point(table, index));
+    let is_named = |&index: &usize| {
+        table.mentions(index, TRAVEL_WORDS)
+            && (table.measures(index, Quantity::Length) || table.unit(index).is_none())
+    };
+    let named: Vec<_> = candidates.clone().filter(is_named).collect();
+    let is_length = |&index: &usize| table.measures(index, Quantity::Length);
+    if named.is_empty() { candidates.filter(is_length).collect() } else { named }
 }
 
 fn is_set_point(table: &Table, index: usize) -> bool {
     table.mentions(index, SET_POINT_WORDS)
 }
 
-/// The factor that turns the column into newtons, or one where it has no unit.
-/// A `stated` factor replaces it.
-pub fn force_factor(table: &Table, index: usize, stated: Option<f64>) -> Result<f64> {
+/// The size in newtons of the column's unit, or nothing where it names none or the key `factor`
+/// is `stated` to replace it.
+pub fn force_unit(table: &Table, index: usize, factor: &str, stated: bool) -> Result<Option<f64>> {
     let (column, symbol) = (table.label(index), table.unit_symbol(index));
     if is_set_point(table, index) {
         return Err(table.error(format!(
@@ -50,25 +63,45 @@ pub fn force_factor(table: &Table, index: usize, stated: Option<f64>) -> Result<
              cell's column"
         )));
     }
-    match (stated, table.unit(index)) {
-        (Some(factor), _) | (None, Some((Quantity::Force, factor))) => Ok(factor),
-        (None, None) => Ok(1.0),
-        (None, Some((Quantity::Voltage, _))) => Err(table.error(format!(
-            "column {column} is in volts ({symbol}); set `forces.factor` to the force of one {symbol}"
-        ))),
-        (None, Some(_)) => Err(table.error(format!(
-            "column {column} is in {symbol}, which is not a force; name another, or set `forces.factor`"
-        ))),
+    let remedy = format!("set `{factor}` to the force of one {symbol}");
+    if stated {
+        Ok(None)
+    } else if table.measures(index, Quantity::Voltage) {
+        Err(table.error(format!("column {column} is in volts ({symbol}); {remedy}")))
+    } else {
+        table.size(index, Quantity::Force, &format!("name another column, or {remedy}"))
     }
 }
 
 /// A column of times in seconds, not finite where a cell is empty.
 pub fn seconds(table: &Table, index: usize) -> Result<Vec<f64>> {
-    let factor = match table.unit(index) {
-        Some((Quantity::Time, factor)) => factor,
-        _ => 1.0,
+    // In a header of capitals, S is not the strain that it is to DaVis.
+    let factor = match table.unit_symbol(index) {
+        "S" => 1.0,
+        _ => table.size(index, Quantity::Time, "use s, ms, min or h")?.unwrap_or(1.0),
     };
     Ok(table.numbers_with_gaps(index)?.iter().map(|time| time * factor).collect())
+}
+
+/// The time in seconds that a frame gives in a column, or under that name above its points.
+pub fn time_of_frame(table: &Table, column: &Column) -> Result<Option<f64>> {
+    if let Column::Name(name) = column
+        && !table.has(name)
+        && let [(time, symbol), others @ ..] = &table.stated(name)[..]
+    {
+        if others.iter().any(|other| other.0 != *time) {
+            let remedy = "give the frames' times as a list or a table";
+            return Err(table.error(format!("gives several values of `{name}`; {remedy}")));
+        }
+        let symbol = Some(symbol.clone()).filter(|own| !own.is_empty());
+        let symbol = symbol.or(table.banner_unit("time")).unwrap_or("s".into());
+        return match unit(&symbol) {
+            Some((Quantity::Time, size)) => Ok(Some(time * size)),
+            _ => Err(table.error(format!("`{name}` is in `{symbol}`, not a known unit of time"))),
+        };
+    }
+    let times = seconds(table, table.locate(column)?)?;
+    Ok(times.into_iter().filter(|time| time.is_finite()).reduce(f64::max))
 }
 
 /// The column `value` at each of `times`, interpolated along the column `clock`.

@@ -8,7 +8,7 @@ mod gather;
 pub mod log;
 mod noise;
 mod placement;
-
+mod quality;
 mod series;
 mod spectrum;
 mod wavelets;
@@ -18,6 +18,7 @@ pub use export::{Export, Format};
 pub use gather::Rows;
 pub use noise::{Noise, NoiseModel, NoiseSpec, Speckle, SpeckleSpec};
 pub use placement::{Direction, Pair, Placement, PlacementSpec};
+pub use quality::{Quality, Threshold};
 pub use series::{Coordinates, Series};
 
 pub use cells::Cells;
@@ -37,7 +38,7 @@ pub struct Frame {
 }
 
 /// Displacements of material points over the load steps, in the mesh's frame and units.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Measurement {
     /// Positions at rest. A point that several frames see stands once.
     pub points: Vec<Point>,

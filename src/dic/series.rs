@@ -30,6 +30,8 @@ pub struct Series {
     pub pixels: bool,
     /// Whether y runs down the image, or may.
     pub y_down: bool,
+    /// The unit of length in millimetres, where the files name one.
+    pub unit: Option<f64>,
     /// Positions at rest by identifier, for exports without displacements.
     rest: FxHashMap<i64, Point>,
 }
@@ -47,6 +49,9 @@ impl Series {
         let mut rest = FxHashMap::default();
         let coordinates = if first.displacements.is_empty() {
             let reference = reference.unwrap_or(first);
+            if reference.unit.zip(first.unit).is_some_and(|(own, first)| own != first) {
+                return Err(Error::file(&reference.path, "is in another unit than the frames"));
+            }
             rest.extend(reference.ids.iter().copied().zip(reference.positions.iter().copied()));
             if rest.len() < reference.point_count() {
                 return Err(Error::file(&reference.path, "needs a different id for each point"));
@@ -63,6 +68,7 @@ impl Series {
             in_node_order,
             pixels: first.dialect.pixels,
             y_down: first.dialect.y_down,
+            unit: first.unit,
             rest,
         })
     }
@@ -86,6 +92,11 @@ impl Series {
             || export.displacements.is_empty() == self.rest.is_empty()
         {
             return fail("is not in the format of the first frame; narrow the pattern".into());
+        }
+        if export.unit.zip(self.unit).is_some_and(|(own, first)| own != first) {
+            return fail(
+                "is in another unit of length than the first frame; export all alike".into(),
+            );
         }
         if export.components < mesh.dimension {
             return fail("lacks z or uz, which a solid needs".into());

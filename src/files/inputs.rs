@@ -1,6 +1,6 @@
 //! Finding and reading the files that a case names.
 
-use super::Table;
+use super::{Table, TableOptions, order};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -46,17 +46,21 @@ pub enum Paths {
 }
 
 /// The files read so far, named relative to one folder.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Inputs {
     folder: PathBuf,
     /// Each file's name and SHA-256, in the order of first reading.
     pub hashes: Vec<(String, String)>,
+    /// The sheet and encoding of tables that give none of their own.
+    pub defaults: TableOptions,
+    /// What was chosen or left out in the tables.
+    pub notes: Vec<String>,
 }
 
 impl Inputs {
     /// Inputs whose names are relative to the folder that holds `file`.
     pub fn beside(file: &Path) -> Self {
-        Self { folder: file.parent().unwrap_or(file).to_owned(), hashes: Vec::new() }
+        Self { folder: file.parent().unwrap_or(file).to_owned(), ..Self::default() }
     }
 
     /// Where the file called `name` is. Either slash separates folders.
@@ -117,8 +121,7 @@ impl Inputs {
             let message = "no such file; paths are relative to the file that names them";
             return Err(Error::file(&path, message));
         }
-        names.sort_by(|a, b| natord::compare_ignore_case(a, b).then_with(|| a.cmp(b)));
-        Ok(names)
+        order::sorted(names).map_err(|fault| Error::file(&path, fault))
     }
 
     /// Reads, hashes and parses the files in parallel. The first that fails gives the error.
@@ -155,6 +158,18 @@ impl Inputs {
 
     /// Reads and hashes one table.
     pub fn table(&mut self, name: &str) -> Result<Table> {
-        self.read(name, Table::parse)
+        self.table_with(name, TableOptions::default())
+    }
+
+    /// The same, with the table's `own` options.
+    pub fn table_with(&mut self, name: &str, own: TableOptions) -> Result<Table> {
+        let options = TableOptions {
+            sheet: own.sheet.or(self.defaults.sheet.clone()),
+            encoding: own.encoding.or(self.defaults.encoding),
+            block: own.block,
+        };
+        let table = self.read(name, |bytes, path| Table::parse_with(bytes, path, &options))?;
+        self.notes.extend(table.notes().iter().map(|note| format!("{name}: {note}")));
+        Ok(table)
     }
 }

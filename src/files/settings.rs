@@ -8,7 +8,7 @@ use std::path::Path;
 
 /// The settings in the TOML file at `path`, whose content is `bytes`.
 pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
-    let text = decode(bytes);
+    let text = decode(bytes, encoding_rs::UTF_8);
     toml::from_str(&text).map_err(|error| {
         let mut message = error.message().trim().replace('\n', " ");
         if message.starts_with("unknown ") {

@@ -1,12 +1,13 @@
 //! Text in and out.
 
+use encoding_rs::Encoding;
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// UTF-8, or the encoding that a byte-order mark names, with `\n` for every line end.
-/// Other bytes, such as Latin-1 letters, become U+FFFD.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+/// The text in `encoding`, or in the one that a byte-order mark names, with `\n` for every line
+/// end. Bytes that are not of that encoding become U+FFFD.
+pub(super) fn decode<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> Cow<'a, str> {
+    let (text, ..) = encoding.decode(bytes);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 

@@ -58,7 +58,11 @@ fn deformation(gradient: &Gradient, dimension: usize) -> Matrix3<f64> {
 impl States {
     /// Reads the columns `F11,F12,F21,F22` or all nine, and `W` and `P11`… if they are there.
     pub fn read(path: &Path, with_truth: bool) -> Result<Self> {
-        let table = Table::read(path)?;
+        Self::from_table(&Table::read(path)?, with_truth)
+    }
+
+    /// The same, from a table that is read already.
+    pub fn from_table(table: &Table, with_truth: bool) -> Result<Self> {
         let dimension =
             if ["F13", "F23", "F31", "F32"].iter().any(|name| table.has(name)) { 3 } else { 2 };
         let tensors = |letter: char, shift: f64| -> Result<Vec<Gradient>> {
@@ -75,13 +79,10 @@ impl States {
         if let Some(row) =
             gradients.iter().position(|g| deformation(g, dimension).determinant() <= 0.0)
         {
-            return Err(Error::file(
-                path,
-                format!(
-                    "state {} has det F ≤ 0, which no material reaches; give F itself, not F − I",
-                    row + 1
-                ),
-            ));
+            return Err(table.error(format!(
+                "state {} has det F ≤ 0, which no material reaches; give F itself, not F − I",
+                row + 1
+            )));
         }
         let energies = (with_truth && table.has("W"))
             .then(|| table.column("W").map(<[f64]>::to_vec))

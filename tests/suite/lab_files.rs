@@ -1,10 +1,11 @@
 //! DIC exports and machine logs, from their files to an experiment.
 
-use crate::strip::{Strip, assert_is_strip, assert_refused};
+use crate::strip::{Strip, assert_is_strip, assert_refused, displacement, points};
 use fieldlaw::dic::{Coordinates, Export, Format, Series, log};
-use fieldlaw::files::Table;
+use fieldlaw::files::{Inputs, Paths, Table};
 use fieldlaw::loss::Experiment;
 use fieldlaw::mesh::{Mesh, Shape};
+use fieldlaw::numerics::random::{generator, normal};
 use nalgebra::{Rotation3, Vector3};
 use std::path::Path;
 
@@ -24,7 +25,7 @@ fn every_dialect_gives_the_same_test() {
         ("matchid-2024-*", ""),
         ("gom-[12].csv", "reference = 'gom-0.csv'"),
         ("gom-*", "frames = { first = 2 }"),
-        ("davis-*", ""),
+        ("davis-*", "encoding = 'latin1'"),
         ("davis8-*", PIXELS),
         ("dice-?.txt", PIXELS),
         ("dice-stereo-*", ""),
@@ -138,6 +139,7 @@ fn a_solid_is_read_from_bare_tables() {
 fn logs_are_matched_to_frames() {
     let strip = Strip::new();
     strip.write("times.csv", "Image,Time [ms]\n1,500\n2,1500\n");
+    strip.write("capitals.csv", "TIME (S),FORCE (KN)\n0,0\n4,0.4\n");
     strip.write("volts.csv", "Time [s],Cell [V]\n0,0.5\n4,4.5\n");
     strip.write(
         "camera.csv",
@@ -150,6 +152,7 @@ fn logs_are_matched_to_frames() {
         "file = 'log.xlsx', frame_times = { file = 'times.csv' }, time_offset = 0.5",
         "file = 'volts.csv', frame_times = [1, 2], factor = 100, tare = 'first'",
         "file = 'camera.csv'",
+        "file = 'capitals.csv', frame_times = [1, 2]",
     ] {
         assert_is_strip(&load(keys).unwrap_or_else(|error| panic!("{keys}: {error}")));
     }
@@ -178,6 +181,214 @@ fn the_reference_image_is_left_out_unless_it_is_loaded() {
     assert_is_strip(&with_frames(&strip, "gom-*", "").unwrap());
     strip.write("forces.csv", "force\n100\n200\n300\n");
     assert_refused(with_frames(&strip, "gom-*", ""), "yet its force is 100");
+}
+
+/// The strip's frames in pixels of 0.1, with a tenth point whose `flags` say that it is lost.
+fn flagged(strip: &Strip, header: &str, [good, lost]: [&str; 2]) {
+    for step in [1, 2] {
+        let row = |x: [f64; 3]| {
+            let u = displacement(step, x);
+            format!(
+                "{},{},{},{}{good}\n",
+                10.0 * x[0],
+                400.0 - 10.0 * x[1],
+                10.0 * u[0],
+                -10.0 * u[1]
+            )
+        };
+        let rows: String = points().into_iter().map(row).collect();
+        strip.write(&format!("flag-{step}.csv"), format!("{header}\n{rows}60,100,3.5,7{lost}\n"));
+    }
+}
+
+#[test]
+fn failure_flags_count_in_any_export() {
+    let strip = Strip::new();
+    let dice = "COORDINATE_X,COORDINATE_Y,DISPLACEMENT_X,DISPLACEMENT_Y";
+    let mapped = "columns = { x = 1, y = 2, ux = 3, uy = 4 }";
+    for (header, flags, keys) in [
+        (&*format!("{dice},STATUS_FLAG"), [",4", ",-1"], ""),
+        (&format!("{dice},GAMMA"), [",0.01", ",-1"], ""),
+        (&format!("{dice},SIGMA,MATCH"), [",0.01,0", ",0.01,-1"], ""),
+        ("x,y,u,v,u0,v0,ZNCC", [",0,0,0.99", ",0,0,-4"], ""),
+        ("x,y,u,v,zncc", [",0.99", ",-3"], ""),
+        ("x,y,ux,uy,sigma", [",0.01", ",-1"], ""),
+        ("subset_x,subset_y,disp_u,disp_v,converged", [",True", ",False"], ""),
+        ("a,b,c,d,Converged", [",1", ",0"], mapped),
+        ("x,y,u,v,ZNCC", [",0.99", ",0.7"], "columns.quality = { column = 'ZNCC', min = 0.9 }"),
+        ("x,y,u,v,residual", [",0.1", ",8"], "columns.quality = { column = 5, max = 1 }"),
+        ("x,y,u,v,score", [",0.5", ",-2"], "columns.quality = 'score'"),
+    ] {
+        flagged(&strip, header, flags);
+        let experiment = with_frames(&strip, "flag-*", &format!("{PIXELS}\n{keys}"));
+        assert_is_strip(&experiment.unwrap_or_else(|error| panic!("{header}: {error}")));
+    }
+    flagged(&strip, "x,y,u,v,ok", [",1", ",0"]);
+    let load = |keys: &str| with_frames(&strip, "flag-*", &format!("{PIXELS}\n{keys}"));
+    assert_refused(load("columns.quality = 'ok'"), "either may mark a lost point");
+    assert_refused(load("columns.quality = { column = 'ok' }"), "sets no range");
+    // Here sigma is a stress, and loses no point.
+    flagged(&strip, "x,y,ux,uy,sigma", [",0.5", ",-0.5"]);
+    assert_eq!(load("").unwrap().measurement.points.len(), 10);
+    flagged(&strip, "x,y,ux,uy,u,v", [",1,1", ",1,1"]);
+    assert_refused(load(""), "`ux` and `uy`, or `u` and `v`");
+}
+
+#[test]
+fn physical_columns_are_not_mixed_with_pixels() {
+    let strip = Strip::new();
+    strip.frames("vic", &["X", "Y", "Z", "U", "V", "W", "x", "y", "u", "v"], |x, u| {
+        [&x[..], &u, &[7.0 * x[0], 300.0 - 7.0 * x[1], 7.0 * u[0], -7.0 * u[1]]].concat()
+    });
+    let frame = std::fs::read_to_string(strip.path("vic-2.csv")).unwrap();
+    strip.write("vic-2.csv", frame + "0,0,0,0,0,0,50,60,0,0\n");
+    assert_is_strip(&with_frames(&strip, "vic-*", "").unwrap());
+
+    // A camera's frame has y down and z away from it.
+    let camera = "placement = { y = 'down', offset = [10, 20] }";
+    let header = ["x", "y", "u", "v", "w", "r1r2 ZNCC", "ref_x", "ref_y", "ref_z"];
+    strip.frames("opencorr", &header, |x, u| {
+        vec![7.0 * x[0], 7.0 * x[1], u[0], -u[1], 0.0, 0.99, x[0] - 10.0, 20.0 - x[1], 400.0]
+    });
+    assert_is_strip(&with_frames(&strip, "opencorr-*", camera).unwrap());
+    let header = "subset_x,subset_y,disp_u,disp_v,stereo_disp_u_px,stereo_disp_u_mm,\
+                  stereo_disp_v_mm,stereo_disp_w_mm,stereo_x_mm,stereo_y_mm,stereo_z_mm";
+    strip.frames("pyvale", &header.split(',').collect::<Vec<_>>(), |x, u| {
+        let now = [x[0] + u[0] - 10.0, 20.0 - x[1] - u[1], 400.0];
+        [&[7.0 * x[0], 7.0 * x[1], 1.0, 2.0, 3.0, u[0], -u[1], 0.0][..], &now].concat()
+    });
+    assert_is_strip(&with_frames(&strip, "pyvale-*", camera).unwrap());
+}
+
+#[test]
+fn a_dome_is_refused_but_noise_in_z_is_not() {
+    let strip = Strip::new();
+    let load = |height: &dyn Fn(f64, f64, usize) -> [f64; 2]| {
+        for step in [1, 2] {
+            let rows = (0..741).map(|k| {
+                let x = [1.0 + (k % 19) as f64, 1.0 + (k / 19) as f64, 0.0];
+                let ([z, w], u) =
+                    (height(x[0] / 10.0 - 1.0, x[1] / 20.0 - 1.0, k), displacement(step, x));
+                vec![x[0], x[1], z, u[0], u[1], w]
+            });
+            let text = fieldlaw::files::csv(&["x", "y", "z", "ux", "uy", "uz"], rows);
+            strip.write(&format!("dome-{step}.csv"), text);
+        }
+        with_frames(&strip, "dome-*", "")
+    };
+    assert_refused(load(&|x, y, _| [0.0, 2.0 * (2.0 - x * x - y * y)]), "`kinematics`");
+    assert_refused(load(&|x, y, _| [1.5 * (2.0 - x * x - y * y), 0.0]), "`kinematics`");
+    assert_refused(load(&|x, y, _| [0.0, 4.0 * (-6.0 * (x * x + y * y)).exp()]), "`kinematics`");
+    let rough = |_, _, k: usize| {
+        let noise = normal(&mut generator(k as u64, 0));
+        [0.05 * noise, if k.is_multiple_of(50) { 20.0 } else { 0.1 * noise }]
+    };
+    assert_eq!(load(&rough).unwrap().measurement.points.len(), 741);
+}
+
+#[test]
+fn frames_are_ordered_by_the_values_in_their_names() {
+    let order = |names: &[&str]| {
+        let folder = tempfile::tempdir().unwrap();
+        names.iter().for_each(|name| std::fs::write(folder.path().join(name), "").unwrap());
+        let inputs = Inputs::beside(&folder.path().join("case.toml"));
+        inputs.expand(&Paths::One("*".into())).map_err(|error| error.to_string())
+    };
+    for names in [
+        &["t_0.25s.csv", "t_0.5s.csv", "t_1s.csv", "t_1.5s.csv", "t_10s.csv"][..],
+        &["F 0,125.csv", "F 0,5.csv", "F 2.csv"],
+        &["t0p25.csv", "t0p5.csv", "t1.csv"],
+        &["250ms.csv", "500ms.csv", "1s.csv", "2 min.csv"],
+        &["step-2.csv", "Step-10.csv"],
+        &["run.1.1.csv", "run.1.2.csv", "run.1.10.csv"],
+        &["s_4.250 s.csv", "s_8.500 s.csv", "s_12.750 s.csv"],
+    ] {
+        assert_eq!(order(names).unwrap(), names);
+    }
+    assert_refused(order(&["a1.5.csv", "a1.10.csv"]), "list the files in their order");
+}
+
+#[test]
+fn a_column_of_images_must_name_every_frame() {
+    let strip = Strip::new();
+    let load = |table: &str| {
+        strip.write("forces.csv", table);
+        strip.with(&[])
+    };
+    assert_is_strip(&load("Picture name,force\nPLAIN-2.tif,200\nplain-1.tif,100\n").unwrap());
+    assert_is_strip(&load("Image,force\nimg_9.tif,100\nimg_10.tif,200\n").unwrap());
+    assert_refused(load("Image,force\nplain-2.tif,200\nplain_1.tif,100\n"), "but not plain-1.csv");
+    assert_refused(load("Image,force\nplain-1.tif,100\nplain-1.tif,200\n"), "a second time");
+    assert_refused(load("Image,force\nimg_2.tif,200\nimg_1.tif,100\n"), "is not in order");
+
+    for (step, name) in [(1, "t_0.25s.csv"), (2, "t_0.5s.csv")] {
+        std::fs::copy(strip.path(&format!("plain-{step}.csv")), strip.path(name)).unwrap();
+    }
+    strip.write("forces.csv", "File,force\nt_0.5s.tif,200\nt_0.25s.tif,100\n");
+    assert_is_strip(&with_frames(&strip, "t_*", "").unwrap());
+}
+
+#[test]
+fn the_first_reading_is_a_tare_only_without_load() {
+    let strip = Strip::new();
+    let load = |table: &str, keys: &str, frames: &str| {
+        strip.write("forces.csv", table);
+        let forces = format!("{{ file = 'forces.csv', tare = 'first'{keys} }}");
+        strip.with(&[("\"plain-*.csv\"", frames), ("\"forces.csv\"", &forces)])
+    };
+    let (plain, strained) = ("'plain-*'", "where the specimen is already strained");
+    assert_refused(load("force\n100\n200\n", "", plain), strained);
+    assert_refused(load("force\n100\n200\n", "", "'plain-*'\nframes = [2]"), strained);
+    assert_refused(load("time,force\n1,100\n2,200\n", ", frame_times = [1, 2]", plain), strained);
+    assert_is_strip(&load("force\n5\n105\n205\n", "", "'gom-*'").unwrap());
+    assert_is_strip(&load("force\n5\n105\n205\n", "", "'gom-*'\nframes = [2, 3]").unwrap());
+    assert_is_strip(&load("File,force\nrest,5\nplain-1,105\nplain-2,205\n", "", plain).unwrap());
+}
+
+#[test]
+fn a_frame_may_give_its_time_above_its_points() {
+    let strip = Strip::new();
+    let forces = "{ file = 'mts.dat', frame_times = { column = 'time' } }";
+    for banner in ["# Time: # s", "Time [ms],#000", "# time = #", "stage,time\n\"a\",#\n# points"] {
+        for step in [1, 2] {
+            let frame = std::fs::read_to_string(strip.path(&format!("plain-{step}.csv"))).unwrap();
+            let at = banner.match_indices('#').find(|&(at, _)| at > 0).unwrap().0;
+            let banner = format!("{}{step}{}", &banner[..at], &banner[at + 1..]);
+            strip.write(&format!("timed-{step}.csv"), format!("{banner}\n{frame}"));
+        }
+        let experiment = strip.with(&[("plain-", "timed-"), ("\"forces.csv\"", forces)]);
+        assert_is_strip(&experiment.unwrap_or_else(|error| panic!("{banner}: {error}")));
+    }
+}
+
+#[test]
+fn every_table_takes_a_sheet_and_an_encoding() {
+    let strip = Strip::new();
+    let sheet = |name| format!("{{ file = 'strip.xlsx', sheet = {name} }}");
+    let mesh = format!("{{ nodes = {}, elements = {} }}", sheet("'nodes'"), sheet("2"));
+    let forces =
+        format!("{{ file = 'strip.xlsx', sheet = 'Forces', frame_times = {} }}", sheet("4"));
+    let changes = [
+        ("\"strip.msh\"", &*mesh),
+        ("\"forces.csv\"", &forces),
+        ("set = \"top\"", "where.y = 'max'"),
+        ("set = \"bottom\"", "where.y = 'min'"),
+    ];
+    assert_is_strip(&strip.with(&changes).unwrap());
+    assert_refused(strip.with(&[("forces.csv", "strip.xlsx")]), "`nodes` (4 rows), `elements`");
+    assert_refused(strip.with(&[("\"forces.csv\"", &sheet("'f'"))]), "no sheet `f`, only `nodes`");
+
+    // DaVis writes Latin-1, and here it gives displacements in µm.
+    assert_refused(with_frames(&strip, "davis-*", ""), "not UTF-8: set `encoding`");
+    assert_refused(with_frames(&strip, "davis-*", "encoding = 'ansi'"), "not the label of");
+    strip.write("forces.csv", b"\xd1\xe8\xeb\xe0 (kN)\n0.1\n0.2\n");
+    let named = ("\"force\"", "'Сила'");
+    assert_refused(strip.with(&[named]), "not UTF-8: set `encoding`");
+    for forces in
+        ["{ file = 'forces.csv', encoding = 'cp1251' }", "'forces.csv'\nencoding = 'cp1251'"]
+    {
+        assert_is_strip(&strip.with(&[named, ("\"forces.csv\"", forces)]).unwrap());
+    }
 }
 
 /// Files, each with its number of good points.
@@ -252,7 +463,7 @@ fn public_samples_are_read() {
     for &(name, rows, last) in PUBLIC_LOGS {
         let table = Table::read(&formats.join(name)).unwrap();
         let [column] = log::force_columns(&table)[..] else { panic!("{name}") };
-        let factor = log::force_factor(&table, column, None).unwrap_or(1.0);
+        let factor = log::force_unit(&table, column, "", false).ok().flatten().unwrap_or(1.0);
         assert_eq!(table.len(), rows, "{name}");
         assert!((table.numbers(column).unwrap()[rows - 1] * factor - last).abs() < 1e-9, "{name}");
     }

@@ -1,13 +1,17 @@
 //! Every integration test, in one binary.
 mod brain;
+mod case_in_memory;
 mod cases;
+mod curves;
 mod devices;
 mod discovery;
 mod example;
 mod export;
 mod gap_fits;
 mod gap_losses;
+mod lab_faults;
 mod lab_files;
+mod lab_units;
 mod laws;
 mod likelihood;
 mod mesh_decks;

@@ -34,6 +34,13 @@ fn saved_forms_give_the_same_numbers() {
         b" \"t\",  \"force\"\n1, -0.5\n2, 1200.25\n",
         b"date,force\n2024-01-05 10:00:00,-0.5\n2024-01-05 10:00:01,1200.25\n",
         "t;force\n1;−0,5\n2;1\u{a0}200,25\n".as_bytes(),
+        b"t,force (N)\n1,-0.5\n\nUnloading\nT,FORCE [newton]\n2,1200.25\n",
+        b"note,t,force\n,1,-0.5\n,2,1200.25\nMean,1.5,599.9\nStd dev,0.7,849\nMax,2,1200.25\n",
+        b"t,force\n1,-0.5\n2,1200.25\nGemiddelde,599.9\n",
+        b"t,force\n1,-0.5,\n1,-0.5,Total\nt,force\n2,1200.25\n2,1200.25,Total\n",
+        b"t,force\n1,-0.5\n2,1200.25\n\nStatistics\nt,force,of\n1,2,mean\n3,4,sd\n",
+        b"t,force,stage\n1,-0.5,mean load\n2,1200.25,mean load\n",
+        b"No,Max load,Modulus\n1,5,7\n2,6,8\n\nt,force,u\n1,-0.5,3\n2,1200.25,4\n",
         &utf16,
     ];
     for form in forms {
@@ -60,6 +67,10 @@ fn faults_are_named_with_their_line() {
         ("t,forse\n1,2.5\n", "did you mean `forse`"),
         ("t,force\n", "no rows"),
         ("\0\0\0", "not a table"),
+        ("MATLAB 5.0 MAT-file\0\0", "is a MATLAB .mat file"),
+        ("t,force\n1,2\n2,3\n3,4\nTime,Load\n4,3\n5,2\n", "block 2 on lines 6 to 7 (Time, Load)"),
+        ("t,force [N]\n1,2\n2,3\nt,force [kN]\n4,3\n5,2\n", "set `block`"),
+        ("# t force\n1 2\n2 3\n# force t\n4 3\n5 2\n", "set `block`"),
         ("PK\x03\x04", "not a readable .xlsx"),
     ] {
         let message = forces(text).unwrap_err();
@@ -74,6 +85,58 @@ fn an_exact_name_comes_before_a_loose_one() {
     assert_eq!(table.column("x").unwrap(), [2.0]);
     assert_eq!(table.column("nominal_stress").unwrap(), [3.0]);
     assert_eq!(table.unit_symbol(2), "kPa");
+}
+
+#[test]
+fn array_files_are_named() {
+    let message =
+        |bytes: &[u8], name: &str| Table::parse(bytes, name.as_ref()).unwrap_err().to_string();
+    assert!(message(b"\x89HDF\r\n\x1a\n\0", "frame.dat").contains("is an HDF5 file"));
+    assert!(message(b"\0\0\0\0\x01", "old.MAT").contains("is a MATLAB .mat file"));
+    assert!(message(b"\xd0\xcf\x11\xe0\0", "cut.xls").contains("not a readable .xls file"));
+}
+
+#[test]
+fn statistics_are_told_from_readings_by_their_values() {
+    let mut random = generator(3, 0);
+    for _ in 0..200 {
+        let count = random.random_range(5..40);
+        let slope: f64 = random.random_range(0.5..20.0);
+        let row = |k: usize| [1.0 + 0.1 * k as f64, slope * (k as f64).sqrt()];
+        let body: String = (1..=count).map(row).map(|[a, b]| format!("{a},{b}\n")).collect();
+        let sums = [0, 1].map(|column| (1..=count).map(|k| row(k)[column]).sum::<f64>());
+        let (means, next) = (sums.map(|sum| sum / count as f64), row(count + 1));
+        for (footer, extra) in [
+            (format!("{:.3},{:.3}", sums[0], sums[1]), 0),
+            (format!(",{:.3}", sums[1]), 0),
+            (format!("{:.3},{:.3},keskiarvo", means[0], means[1]), 0),
+            (format!("{:.3},{:.3}", means[0], sums[1]), 0),
+            (format!("{:.3},{:.3}", means[0], means[1]), 0),
+            (format!("\n{:.3},{:.3}", means[0], means[1]), 0),
+            (format!("{},{},broke here", next[0], next[1]), 1),
+            (format!("\n{},{}", next[0], next[1]), 1),
+        ] {
+            let table = parse(format!("stretch,force,remark\n{body}{footer}\n")).unwrap();
+            let found = (table.len(), table.notes().len());
+            assert_eq!(found, (count + extra, 1 - extra), "{body}{footer}");
+        }
+    }
+}
+
+#[test]
+fn damaged_workbooks_never_panic() {
+    let mut random = generator(4, 0);
+    for name in ["report.xls", "report.xlsx"] {
+        let seed = fs::read(format!("{}/fixtures/formats/{name}", env!("CARGO_MANIFEST_DIR")));
+        let seed = seed.unwrap();
+        let mut tables = 0;
+        for _ in 0..1000 {
+            let mut bytes = seed.clone();
+            bytes[random.random_range(0..seed.len())] ^= 1 << random.random_range(0..8);
+            tables += usize::from(parse(bytes).is_ok());
+        }
+        assert!((100..1000).contains(&tables), "{name}: {tables}");
+    }
 }
 
 #[test]

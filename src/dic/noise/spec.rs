@@ -99,7 +99,8 @@ impl NoiseSpec {
         Ok(noise)
     }
 
-    fn check(&self) -> Result<()> {
+    /// Refuses a negative level, and noise that is described twice.
+    pub fn check(&self) -> Result<()> {
         let speckle = self.speckle.as_ref();
         let settings = [
             ("displacement", self.displacement, true),

@@ -1,6 +1,6 @@
 //! Checks that a measurement belongs on its mesh.
 
-use crate::dic::{Measurement, quantile, sample};
+use crate::dic::{Frame, Measurement, quantile, sample};
 use crate::mesh::vector::{distance, length, minus};
 use crate::mesh::{Locator, Mesh, Point};
 use crate::{Error, Result};
@@ -47,6 +47,45 @@ pub(super) fn landing(points: Vec<Point>, mesh: &Mesh, crop: bool) -> Result<Vec
     Ok(landed)
 }
 
+impl Measurement {
+    /// Refuses points that do not lie on `mesh`, and displacements that cannot be theirs.
+    pub fn check_on(&self, mesh: &Mesh) -> Result<()> {
+        if let Some(stray) =
+            landing(self.points.clone(), mesh, false)?.iter().position(Option::is_none)
+        {
+            return Err(Error::input(format!(
+                "the point {:?} misses the mesh",
+                self.points[stray]
+            )));
+        }
+        check_deformation(self)
+    }
+
+    /// The size of each frame's mean displacement gradient, in which noise averages out.
+    pub fn mean_strains(&self) -> Vec<f64> {
+        let strain = |frame| self.mean_gradient(frame).map(|f| (f - Matrix3::identity()).norm());
+        self.frames.iter().map(|frame| strain(frame).unwrap_or(0.0)).collect()
+    }
+
+    /// The spread of the displacements over that of the points, in the frame where it is largest.
+    /// Unlike a mean strain, it also sees bending and shear that cancel out.
+    pub fn relative_motion(&self) -> f64 {
+        let spread = |vectors: Vec<Point>| {
+            let centre = [0, 1, 2].map(|axis| quantile(vectors.iter().map(|v| v[axis]), 0.5));
+            quantile(vectors.iter().map(|&vector| distance(vector, centre)), 0.9)
+        };
+        let ratio = |frame: &Frame| {
+            let (positions, displacements) = sample(frame.rows(&self.points), 500).unzip();
+            spread(displacements) / spread(positions)
+        };
+        self.frames.iter().map(ratio).fold(0.0, f64::max)
+    }
+
+    fn mean_gradient(&self, frame: &Frame) -> Option<Matrix3<f64>> {
+        mean_gradient(sample(frame.rows(&self.points), 500).collect())
+    }
+}
+
 fn bounds<'a>(points: impl Iterator<Item = &'a Point> + Clone) -> [Point; 2] {
     let end = |pick: fn(f64, f64) -> f64| {
         [0, 1, 2].map(|axis| points.clone().map(|point| point[axis]).fold(f64::NAN, pick))
@@ -64,8 +103,7 @@ fn describe([low, high]: [Point; 2], dimension: usize) -> String {
 /// Refuses displacements whose mean deformation no specimen survives: their unit is wrong.
 pub(super) fn check_deformation(measurement: &Measurement) -> Result<()> {
     for frame in &measurement.frames {
-        let rows: Vec<_> = sample(frame.rows(&measurement.points), 500).collect();
-        let Some(gradient) = mean_gradient(rows) else {
+        let Some(gradient) = measurement.mean_gradient(frame) else {
             continue;
         };
         let fault = if gradient.determinant() <= 0.0 {

@@ -54,7 +54,7 @@ impl Placement {
             }
         });
         if mesh.dimension == 2 {
-            data.flatten_displacements();
+            data.flatten_displacements()?;
         }
         let data = data.with_points(points);
         match data.frames.iter().find(|frame| frame.seen.is_empty()) {

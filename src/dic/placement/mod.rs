@@ -12,7 +12,7 @@ use crate::{Error, Result};
 use coverage::{check_deformation, landing};
 use map::vector;
 use nalgebra::{Matrix3, Rotation3, Vector3};
-use plane::Plane;
+use plane::{Plane, not_flat};
 use serde::Deserialize;
 
 /// Stereo data that are tilted by more degrees than this are in a camera's frame.
@@ -95,6 +95,12 @@ impl PlacementSpec {
             notes
                 .push(format!("{strays} of {} points miss the mesh and are dropped", points.len()));
         }
+        if mesh.dimension == 2
+            && data.frames.iter().flat_map(|f| &f.displacements).any(|u| u[2] != 0.0)
+        {
+            notes
+                .push("the specimen stays flat, and its motion out of the plane is dropped".into());
+        }
         let measurement = placement.finish(data, points, mesh)?;
         check_deformation(&measurement)?;
         Ok((placement, measurement))
@@ -136,10 +142,9 @@ impl PlacementSpec {
         {
             let tilt = plane.tilt();
             if plane.warp > FLAT {
-                return Err(Error::input(
-                    "the points do not lie in a plane; export a flat region, or use a solid mesh",
-                ));
+                return Err(not_flat("the points do not lie in a plane"));
             }
+            plane.check_flat(points)?;
             if tilt > LEVEL && !is_moved && self.pairs.is_none() {
                 return Err(Error::input(format!(
                     "the points lie in a plane {tilt:.1} degrees from xy, as in a camera's frame; \

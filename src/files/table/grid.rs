@@ -1,18 +1,22 @@
 //! Delimited text or a worksheet as rows of cells.
 
+use super::CodePage;
 use super::number::is_numeric;
 use crate::files::text::decode;
 use crate::{Error, Result};
-use calamine::{DataRef, Reader, Xlsx};
-use std::io::Cursor;
 use std::path::Path;
 
-const MOST_COLUMNS: usize = 4096;
+pub(super) const MOST_COLUMNS: usize = 4096;
 const LONGEST_LINE: usize = 1 << 20;
-/// Of a worksheet, whose packed size says little about it.
-const MOST_SHEET_BYTES: usize = 1 << 28;
 /// Stands for the separator of a table with one column.
 const NO_SEPARATOR: u8 = 0x1f;
+
+/// Formats that hold arrays, by their first bytes or their extension.
+const ARRAY_FILES: &[(&[u8], &[&str], &str)] = &[
+    (b"MATLAB ", &["mat"], "a MATLAB .mat file"),
+    (b"\x89HDF", &["h5", "hdf5", "hdf"], "an HDF5 file"),
+    (b"\x93NUMPY", &["npy"], "a NumPy .npy file"),
+];
 
 /// Trimmed cells, without blank rows or empty cells at the end of a row.
 #[derive(Debug, Clone, Default)]
@@ -53,17 +57,22 @@ impl Grid {
         self.text.contains(',')
     }
 
-    fn open_cells(&self) -> usize {
+    /// The memory that the cells take.
+    pub fn bytes(&self) -> usize {
+        self.text.len() + 4 * self.cell_ends.len()
+    }
+
+    pub fn open_cells(&self) -> usize {
         self.cell_ends.len() - self.row_ends.last().map_or(0, |&end| end as usize)
     }
 
-    fn push(&mut self, cell: &str) {
+    pub fn push(&mut self, cell: &str) {
         // Spaces before a quote hide it from the CSV reader.
         self.text += cell.trim_matches(|c: char| c == '"' || c.is_whitespace());
         self.cell_ends.push(self.text.len() as u32);
     }
 
-    fn end_row(&mut self, line: usize) {
+    pub fn end_row(&mut self, line: usize) {
         while self.open_cells() > 0 && span(&self.cell_ends, self.cell_ends.len() - 1).is_empty() {
             self.cell_ends.pop();
         }
@@ -73,11 +82,10 @@ impl Grid {
         }
     }
 
-    pub fn from_text(bytes: &[u8], path: &Path) -> Result<Self> {
-        let mut text = decode(bytes);
+    pub fn from_text(bytes: &[u8], path: &Path, encoding: Option<CodePage>) -> Result<Self> {
+        let mut text = decode(bytes, encoding.map_or(encoding_rs::UTF_8, |page| page.0));
         if text.contains('\0') {
-            let message = "is not a table; save it as CSV in UTF-8, or as .xlsx";
-            return Err(Error::file(path, message));
+            return Err(not_text(bytes, path));
         }
         if let Some(index) = text.split('\n').position(|line| line.len() > LONGEST_LINE) {
             return Err(Error::line(path, index + 1, "is longer than 1 MiB"));
@@ -128,47 +136,19 @@ impl Grid {
         }
         Ok(grid)
     }
+}
 
-    /// The worksheets of an xlsx file, with their names.
-    pub fn from_workbook(bytes: &[u8], path: &Path) -> Result<Vec<(String, Self)>> {
-        let broken = |error| Error::file(path, format!("is not a readable .xlsx file: {error}"));
-        let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(broken)?;
-        let mut sheets = Vec::new();
-        for name in workbook.sheet_names() {
-            // Streaming keeps one far-off cell from costing a whole rectangle of memory.
-            let mut cells = match workbook.worksheet_cells_reader(&name) {
-                Err(calamine::XlsxError::NotAWorksheet(_)) => continue,
-                other => other.map_err(broken)?,
-            };
-            let (mut grid, mut line) = (Self::default(), 1);
-            while let Some(cell) = cells.next_cell().map_err(broken)? {
-                let text = match cell.get_value() {
-                    DataRef::Empty => continue,
-                    // The exponent form cannot be taken for grouped thousands.
-                    DataRef::Float(value) => format!("{value:e}"),
-                    DataRef::DateTime(_) => "a date".to_owned(),
-                    other => calamine::Data::from(other.clone()).to_string(),
-                };
-                let (row, column) = cell.get_position();
-                if row as usize + 1 != line {
-                    grid.end_row(line);
-                    line = row as usize + 1;
-                }
-                let size = grid.text.len() + 4 * grid.cell_ends.len();
-                if column as usize >= MOST_COLUMNS || size > MOST_SHEET_BYTES {
-                    let message = format!("sheet `{name}` is too large; save the table as CSV");
-                    return Err(Error::file(path, message));
-                }
-                while grid.open_cells() < column as usize {
-                    grid.push("");
-                }
-                grid.push(&text);
-            }
-            grid.end_row(line);
-            sheets.push((name, grid));
+fn not_text(bytes: &[u8], path: &Path) -> Error {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let by_content = ARRAY_FILES.iter().find(|format| bytes.starts_with(format.0));
+    let by_name = ARRAY_FILES.iter().find(|format| format.1.iter().any(|own| extension == *own));
+    let message = match by_content.or(by_name) {
+        Some((.., format)) => {
+            format!("is {format}, which is not read; save its arrays as the columns of a CSV file")
         }
-        Ok(sheets)
-    }
+        None => "is not a table; save it as CSV in UTF-8, or as .xlsx".to_owned(),
+    };
+    Error::file(path, message)
 }
 
 fn span(ends: &[u32], index: usize) -> std::ops::Range<usize> {

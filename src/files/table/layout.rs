@@ -1,7 +1,9 @@
 //! Finding the header and the readings among titles, preambles and other tables.
 
+use super::footer;
 use super::grid::Grid;
-use super::number::{is_missing, is_numeric};
+use super::heading::Heading;
+use super::number::{self, Mark, is_missing, is_numeric};
 use crate::files::units::unit;
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,10 +11,43 @@ use std::collections::{BTreeSet, HashMap};
 #[derive(Debug, Clone, Default)]
 pub(super) struct Block {
     pub header: Option<usize>,
-    pub units: Option<usize>,
+    /// One for each column, with or without a header.
+    pub headings: Vec<Heading>,
+    /// At least one.
     pub rows: Vec<usize>,
     /// How many rows have no text where numbers belong.
-    clean: usize,
+    pub clean: usize,
+    /// How many times the header stands again.
+    pub repeats: usize,
+    /// The rows of statistics, which are not among the readings.
+    pub statistics: BTreeSet<usize>,
+}
+
+impl Block {
+    fn under(grid: &Grid, header: Option<usize>, units: Option<usize>) -> Self {
+        let names = header.iter().flat_map(|&row| grid.cells(row)).enumerate();
+        let unit = |column| units.map_or("", |row| grid.cell(row, column));
+        let headings = names.map(|(column, name)| Heading::new(name, unit(column))).collect();
+        Self { header, headings, ..Self::default() }
+    }
+
+    /// How many of the `other` block's columns have the name of one here.
+    pub fn shared_names(&self, other: &Self) -> usize {
+        let keys = self.headings.iter().map(|heading| &heading.key);
+        let keys: BTreeSet<_> = keys.filter(|key| !key.is_empty()).collect();
+        other.headings.iter().filter(|heading| keys.contains(&heading.key)).count()
+    }
+
+    /// The mark that the first telling cell proves. Failing that, semicolons go with decimal commas.
+    pub fn decimal_mark(&self, grid: &Grid) -> Mark {
+        let mut cells = self.rows.iter().flat_map(|&row| grid.cells(row));
+        let has_comma = |cell: &str| cell.contains(',') && is_numeric(cell);
+        if !grid.has_comma() || !cells.clone().any(has_comma) {
+            return Mark::Point;
+        }
+        let usual = if grid.separator == b';' { Mark::Comma } else { Mark::Point };
+        cells.find_map(number::proven_mark).unwrap_or(usual)
+    }
 }
 
 /// Which of a row's first 128 cells hold numbers, and which hold text.
@@ -23,16 +58,27 @@ struct Pattern {
     missing: u128,
 }
 
-/// The block with most readings. Blocks under the same header count as one.
-pub(super) fn main_block(grid: &Grid) -> Option<Block> {
-    let patterns: Vec<_> = (0..grid.len()).map(|row| pattern(grid, row)).collect();
-    let columns = numeric_columns(&patterns)?;
+/// The grid's blocks in order. Those under the same names and units count as one.
+pub(super) fn blocks(grid: &Grid) -> Vec<Block> {
+    let mut patterns: Vec<_> = (0..grid.len()).map(|row| pattern(grid, row)).collect();
+    let is_mixed = |&row: &usize| patterns[row].numbers != 0 && patterns[row].text != 0;
+    let mut statistics = footer::labelled(grid, (0..grid.len()).filter(is_mixed));
+    // A header may hold a number and the word "mean" too, but it is mostly text.
+    statistics
+        .retain(|&row| patterns[row].text.count_ones() <= patterns[row].numbers.count_ones() + 1);
+    statistics.iter().for_each(|&row| patterns[row] = Pattern::default());
+    let Some(columns) = numeric_columns(&patterns) else {
+        return Vec::new();
+    };
     let count = |cells: u128| (cells & columns).count_ones();
-    let names = |row: Option<usize>| row.iter().flat_map(|&r| grid.cells(r)).collect::<Vec<_>>();
     let mut blocks: Vec<Block> = Vec::new();
-    let mut by_names = HashMap::new();
+    let mut by_meaning = HashMap::new();
     let (mut current, mut gap) = (0, Vec::new());
     for (row, cells) in patterns.iter().enumerate() {
+        if statistics.contains(&row) {
+            blocks.get_mut(current).map(|block| block.statistics.insert(row));
+            continue;
+        }
         let values = count(cells.numbers | cells.missing);
         if values == 0 || values < count(cells.text) {
             gap.push(row);
@@ -40,28 +86,39 @@ pub(super) fn main_block(grid: &Grid) -> Option<Block> {
         }
         if blocks.is_empty() || !gap.is_empty() {
             let (header, units) = heading(grid, &gap, columns);
-            let is_header = names(header).into_iter().collect::<BTreeSet<_>>().len() > 1;
-            let is_under_way = (blocks.get(current)).is_some_and(|block| {
-                block.clean > 0 && (block.header.is_some() || header.is_none())
-            });
-            let key = (names(header), names(units));
-            if let (Some(_), Some(&known)) = (header, by_names.get(&key)) {
+            let next = Block::under(grid, header, units);
+            let meaning: Vec<_> = next.headings.iter().map(Heading::meaning).collect();
+            if let (Some(_), Some(&known)) = (header, by_meaning.get(&meaning)) {
                 current = known;
-            } else if is_under_way && (!is_header || gap.iter().all(|&r| is_comment(grid, r))) {
+                blocks[current].repeats += 1;
+            } else if blocks.get(current).is_some_and(|block| goes_on(block, &next, grid, &gap)) {
                 // Stray text stays in the table, so that reading its column names the line.
                 let strays = gap.iter().filter(|&&row| !is_comment(grid, row));
                 blocks[current].rows.extend(strays);
             } else {
                 current = blocks.len();
-                by_names.insert(key, current);
-                blocks.push(Block { header, units, ..Block::default() });
+                by_meaning.insert(meaning, current);
+                blocks.push(next);
             }
             gap.clear();
         }
         blocks[current].rows.push(row);
         blocks[current].clean += usize::from(count(cells.text) == 0);
     }
-    blocks.into_iter().max_by_key(|block| block.clean)
+    for block in blocks.iter_mut().filter(|block| block.header.is_none()) {
+        let widest = block.rows.iter().map(|&row| grid.width(row)).max();
+        block.headings = vec![Heading::new("", ""); widest.unwrap_or(0)];
+    }
+    blocks
+}
+
+/// Whether `block` goes on after the `gap`, whose text would otherwise head the `next` one.
+fn goes_on(block: &Block, next: &Block, grid: &Grid, gap: &[usize]) -> bool {
+    let names: BTreeSet<_> = next.headings.iter().map(|heading| &heading.name).collect();
+    let is_twin = next.headings.len() == block.headings.len() && next.shared_names(block) > 0;
+    let is_remark = !is_twin && gap.iter().all(|&row| is_comment(grid, row));
+    let is_under_way = block.clean > 0 && (block.header.is_some() || next.header.is_none());
+    is_under_way && (names.len() <= 1 || is_remark)
 }
 
 fn is_comment(grid: &Grid, row: usize) -> bool {

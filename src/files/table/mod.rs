@@ -1,19 +1,32 @@
-//! The one table reader, for delimited text and xlsx as people and machines save them.
+//! The one table reader, for delimited text and workbooks as people and machines save them.
 
+mod choice;
+mod footer;
 mod grid;
+mod heading;
 mod layout;
 mod names;
 mod number;
+mod options;
+mod preamble;
+mod workbook;
 
 pub use names::Column;
+pub use options::{CodePage, Sheet, TableOptions};
 
 use crate::{Error, Result};
 use grid::Grid;
+use heading::Heading;
 use number::{Fault, Mark};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-/// The largest table in a file. A column becomes numbers only when it is asked for.
+/// Stands for a byte that is not of the file's encoding.
+const UNREADABLE: char = char::REPLACEMENT_CHARACTER;
+const NOT_UTF_8: &str = ". The file is not UTF-8: set `encoding` to its code page, as in \
+                         `encoding = \"windows-1252\"` for Latin-1";
+
+/// The table of readings in a file. A column becomes numbers only when it is asked for.
 ///
 /// ```
 /// # use fieldlaw::files::Table;
@@ -27,10 +40,11 @@ pub struct Table {
     path: PathBuf,
     grid: Grid,
     rows: Vec<usize>,
-    headings: Vec<names::Heading>,
+    headings: Vec<Heading>,
     header: Option<usize>,
     mark: Mark,
     parsed: Vec<OnceLock<Result<Vec<f64>>>>,
+    notes: Vec<String>,
 }
 
 impl Table {
@@ -41,29 +55,31 @@ impl Table {
 
     /// The table in `bytes`. `path` is for messages.
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
-        if !bytes.starts_with(b"PK\x03\x04") {
-            return Self::from_grid(Grid::from_text(bytes, path)?, path);
-        }
-        let mut tables = Vec::new();
-        for (sheet, grid) in Grid::from_workbook(bytes, path)? {
-            if layout::main_block(&grid).is_some() {
-                tables.push((sheet, Self::from_grid(grid, path)?));
-            }
-        }
-        tables.sort_by_key(|(_, table)| table.len());
-        let (sheet, table) = tables.pop().ok_or_else(|| no_numbers(path))?;
-        match tables.iter().find(|(_, t)| t.headings == table.headings) {
-            Some((other, _)) => Err(table.error(format!(
-                "sheets `{other}` and `{sheet}` have the same columns; keep only one of them"
-            ))),
-            None => Ok(table),
-        }
+        Self::parse_with(bytes, path, &TableOptions::default())
     }
 
-    fn from_grid(grid: Grid, path: &Path) -> Result<Self> {
-        let block = layout::main_block(&grid).ok_or_else(|| no_numbers(path))?;
-        let widest = block.rows.iter().map(|&row| grid.width(row)).max();
-        let width = (block.header.map(|row| grid.width(row)).or(widest)).unwrap_or(0);
+    /// The same, from the sheet and block and in the encoding that `options` give.
+    pub fn parse_with(bytes: &[u8], path: &Path, options: &TableOptions) -> Result<Self> {
+        let (refuse, mut notes) = (|fault| Error::file(path, fault), Vec::new());
+        let grid = if workbook::is_workbook(bytes) {
+            let sheets = workbook::sheets(bytes, path, options.sheet.as_ref())?;
+            choice::sheet(sheets, &mut notes).map_err(refuse)?
+        } else {
+            Grid::from_text(bytes, path, options.encoding)?
+        };
+        let mut block = choice::block(&grid, options.block, &mut notes).map_err(refuse)?;
+        if block.repeats > 0 {
+            notes.push(format!("{} blocks under the same header are joined", block.repeats + 1));
+        }
+        let mark = block.decimal_mark(&grid);
+        let footer = footer::start(&grid, &block.rows, &block.statistics, mark);
+        block.statistics.extend(block.rows.drain(footer..));
+        if !block.statistics.is_empty() {
+            let lines = block.statistics.iter().take(20).map(|&row| grid.line(row).to_string());
+            let lines = lines.collect::<Vec<_>>().join(", ");
+            notes.push(format!("rows that sum up the others are left out, on line {lines}"));
+        }
+        let width = block.headings.len();
         for &row in &block.rows {
             // A surplus number, or a gap where spaces separate, shifts the columns.
             let cells = grid.width(row);
@@ -76,21 +92,21 @@ impl Table {
                 return Err(Error::line(path, grid.line(row), message));
             }
         }
-        let cell = |row: Option<usize>, column| row.map_or("", |row| grid.cell(row, column));
-        let headings = (0..width)
-            .map(|column| {
-                names::Heading::new(cell(block.header, column), cell(block.units, column))
-            })
-            .collect();
         Ok(Self {
             path: path.to_owned(),
-            header: block.header,
-            mark: decimal_mark(&grid, &block.rows),
-            rows: block.rows,
-            parsed: vec![OnceLock::new(); width],
             grid,
-            headings,
+            rows: block.rows,
+            headings: block.headings,
+            header: block.header,
+            mark,
+            parsed: vec![OnceLock::new(); width],
+            notes,
         })
+    }
+
+    /// What was chosen, joined or left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The number of rows, which is at least one.
@@ -109,12 +125,6 @@ impl Table {
         self.header.is_some()
     }
 
-    /// The text above the first row, the header included.
-    pub fn preamble(&self) -> String {
-        let cells = (0..self.rows[0]).flat_map(|row| self.grid.cells(row));
-        cells.collect::<Vec<_>>().join(" ")
-    }
-
     /// The line of the file that holds `row`, counted from one.
     pub fn line(&self, row: usize) -> usize {
         self.grid.line(self.rows[row])
@@ -127,12 +137,24 @@ impl Table {
 
     /// Bad input in this file.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
-        Error::file(&self.path, message)
+        Error::file(&self.path, format!("{message}{}", self.encoding_advice()))
     }
 
     /// Bad input in a row of this file.
     pub fn error_at(&self, row: usize, message: impl std::fmt::Display) -> Error {
-        Error::line(&self.path, self.line(row), message)
+        self.error_on_line(self.line(row), message)
+    }
+
+    fn error_on_line(&self, line: usize, message: impl std::fmt::Display) -> Error {
+        let message = message.to_string();
+        let advice = if message.contains(UNREADABLE) { NOT_UTF_8 } else { "" };
+        Error::line(&self.path, line, message + advice)
+    }
+
+    /// A letter that cannot be read matters only where a column or a unit is missed for it.
+    fn encoding_advice(&self) -> &'static str {
+        let mut texts = self.headings.iter().flat_map(|heading| [&heading.name, &heading.symbol]);
+        if texts.any(|text| text.contains(UNREADABLE)) { NOT_UTF_8 } else { "" }
     }
 
     /// The column called `name`, which must hold a finite number in every row.
@@ -195,19 +217,4 @@ impl Table {
         };
         self.error_at(row, format!("column {} {content}, {fault}", self.label(index)))
     }
-}
-
-/// The mark that the first telling cell proves. Failing that, semicolons go with decimal commas.
-fn decimal_mark(grid: &Grid, rows: &[usize]) -> Mark {
-    let mut cells = rows.iter().flat_map(|&row| grid.cells(row));
-    let has_comma = |cell: &str| cell.contains(',') && number::is_numeric(cell);
-    if !grid.has_comma() || !cells.clone().any(has_comma) {
-        return Mark::Point;
-    }
-    let usual = if grid.separator == b';' { Mark::Comma } else { Mark::Point };
-    cells.find_map(number::proven_mark).unwrap_or(usual)
-}
-
-fn no_numbers(path: &Path) -> Error {
-    Error::file(path, "is empty: it has no rows of numbers")
 }

@@ -1,9 +1,10 @@
 //! Finding a column by its name or number.
 
-use super::Table;
+use super::heading::{Heading, key};
+use super::{Table, UNREADABLE};
+use crate::Result;
 use crate::files::suggestion;
-use crate::files::units::{Quantity, unit};
-use crate::{Error, Result};
+use crate::files::units::Quantity;
 use serde::{Deserialize, Serialize};
 
 /// A column as a user names it.
@@ -13,48 +14,6 @@ pub enum Column {
     Name(String),
     /// Counted from one.
     Number(usize),
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Heading {
-    name: String,
-    unit: String,
-    /// The name for loose comparison, with and without its unit.
-    full_key: String,
-    key: String,
-}
-
-impl Heading {
-    pub fn new(name: &str, units_row: &str) -> Self {
-        let name = name.trim_start_matches('#').trim();
-        let (bare, suffix) = split_unit(name);
-        let below = units_row.trim_matches(['(', ')', '[', ']', ' ']);
-        Self {
-            name: name.to_owned(),
-            unit: if below.is_empty() { suffix } else { below }.to_owned(),
-            full_key: key(name),
-            key: key(bare),
-        }
-    }
-}
-
-/// The name and the unit of "Force [N]", "Force (N)", "Force / N" or "Force_kN".
-fn split_unit(name: &str) -> (&str, &str) {
-    if let Some(inner) = name.strip_suffix([']', ')', '）'])
-        && let Some((bare, unit)) = inner.rsplit_once(['[', '(', '（'])
-    {
-        return (bare, unit.trim());
-    }
-    // Of the single letters, only these are units more often than names or axes.
-    let is_unit = |word: &str| unit(word).is_some() && (word.len() > 1 || "Ns%".contains(word));
-    let split = name.rsplit_once([' ', '_', '/']);
-    split.filter(|(_, word)| is_unit(word)).unwrap_or((name, ""))
-}
-
-/// Lower-case letters and digits. Latin-1 letters are left out, as they may not have been decoded.
-fn key(name: &str) -> String {
-    let counts = |c: &char| c.is_alphanumeric() && !('\u{80}'..='\u{ff}').contains(c);
-    name.chars().filter(counts).flat_map(char::to_lowercase).collect()
 }
 
 impl Table {
@@ -73,12 +32,40 @@ impl Table {
 
     /// The column's unit as its name or a row of units gives it, or nothing.
     pub fn unit_symbol(&self, index: usize) -> &str {
-        &self.headings[index].unit
+        &self.headings[index].symbol
     }
 
     /// What the column's unit measures, and its size, where it is a known one.
     pub fn unit(&self, index: usize) -> Option<(Quantity, f64)> {
-        unit(self.unit_symbol(index))
+        self.headings[index].unit
+    }
+
+    /// Whether the column's unit is a known one of `quantity`.
+    pub fn measures(&self, index: usize, quantity: Quantity) -> bool {
+        self.unit(index).is_some_and(|unit| unit.0 == quantity)
+    }
+
+    /// The size of the column's unit, or nothing where it names none. A unit that is not known as
+    /// one of `quantity` is refused, with the `remedy`.
+    pub fn size(&self, index: usize, quantity: Quantity, remedy: &str) -> Result<Option<f64>> {
+        let (label, symbol) = (self.label(index), self.unit_symbol(index));
+        let kind = format!("{quantity:?}").to_lowercase().replace("ratio", "strain");
+        match self.unit(index) {
+            Some((own, size)) if own == quantity => Ok(Some(size)),
+            // The unit may be among the letters that could not be read.
+            None if symbol.contains(UNREADABLE) || label.contains(UNREADABLE) => {
+                Err(self.error(format!("the unit of column {label} cannot be read")))
+            }
+            None if symbol.is_empty() => Ok(None),
+            _ => Err(self.error(format!(
+                "column {label} is in `{symbol}`, which is not a known unit of {kind}; {remedy}"
+            ))),
+        }
+    }
+
+    /// Whether a column is called `name` in this very case, with or without a unit.
+    pub fn has_exactly(&self, name: &str) -> bool {
+        self.headings.iter().any(|heading| heading.name == name || heading.bare == name)
     }
 
     /// Whether the column's name holds one of these lower-case words.
@@ -107,7 +94,7 @@ impl Table {
                     let cell = self.grid.cell(row, index);
                     let fault =
                         format!("column `{name}` holds `{cell:.60}`, neither a number nor a unit");
-                    return Err(Error::line(&self.path, self.grid.line(row), fault));
+                    return Err(self.error_on_line(self.grid.line(row), fault));
                 }
                 let hint = suggestion(name, self.headings.iter().map(|h| h.name.as_str()));
                 let names = self.labels(0..self.width());
@@ -138,13 +125,13 @@ impl Table {
         labels.join(", ")
     }
 
-    fn candidates(&self, name: &str) -> Vec<usize> {
+    /// The columns that `name` could mean: the exact matches, or else the loose ones.
+    pub fn candidates(&self, name: &str) -> Vec<usize> {
         let wanted = key(name);
-        let tests: [&dyn Fn(&Heading) -> bool; 3] = [
-            &|heading| heading.name == name,
-            &|heading| split_unit(&heading.name).0.trim() == name,
-            &|heading| !wanted.is_empty() && (heading.key == wanted || heading.full_key == wanted),
-        ];
+        let tests: [&dyn Fn(&Heading) -> bool; 3] =
+            [&|heading| heading.name == name, &|heading| heading.bare == name, &|heading| {
+                !wanted.is_empty() && (heading.key == wanted || heading.full_key == wanted)
+            }];
         let passing = |test: &dyn Fn(&Heading) -> bool| -> Vec<usize> {
             (0..self.width()).filter(|&i| test(&self.headings[i])).collect()
         };

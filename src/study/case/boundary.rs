@@ -1,5 +1,6 @@
 //! An `[[experiment.boundary]]` table.
 
+use super::Remarks;
 use super::forces::{Forces, Resultant};
 use crate::loss::Boundary;
 use crate::mesh::{Mesh, Region};
@@ -7,9 +8,6 @@ use crate::{Error, Result};
 use serde::Deserialize;
 
 pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
-
-/// The force at rest that passes for noise, over the largest force.
-const LARGEST_PRELOAD: f64 = 0.02;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,35 +29,9 @@ pub(super) fn held(specs: &[BoundarySpec], mesh: &mut Mesh) -> Result<Vec<Bounda
         let about = |error: Error| error.about(format!("boundary {number}"));
         let set = spec.set(number, mesh).map_err(about)?;
         let held = spec.components(mesh.dimension).map_err(about)?;
-        let overlaps =
-            |other: &Boundary| other.set == set && (0..3).any(|i| held[i] && other.held[i]);
-        if boundaries.iter().any(overlaps) {
-            return Err(about(Error::input(format!("set `{set}` is held twice; give it once"))));
-        }
         boundaries.push(Boundary { set, held, forces: Default::default() });
     }
-    if boundaries.is_empty() {
-        return Err(Error::input(
-            "nothing holds the specimen; add an [[experiment.boundary]] for each grip or cut",
-        ));
-    }
     Ok(boundaries)
-}
-
-/// Removes the forces of a frame in which nothing has moved. They must be about zero.
-pub(super) fn drop_unloaded(boundaries: &mut [Boundary], frame: usize) -> Result<()> {
-    let all = boundaries.iter().flat_map(|b| b.forces.iter().flatten().flatten());
-    let largest = all.fold(0.0, |largest, force| force.abs().max(largest));
-    for forces in boundaries.iter_mut().flat_map(|b| b.forces.iter_mut().flatten()) {
-        let force = forces.remove(frame);
-        if force.abs() > LARGEST_PRELOAD * largest {
-            return Err(Error::input(format!(
-                "nothing has moved in this frame, yet its force is {force}; check that forces and \
-                 frames are in step, set `forces.tare`, or leave the frame out with `frames`"
-            )));
-        }
-    }
-    Ok(())
 }
 
 impl BoundarySpec {
@@ -97,15 +69,6 @@ impl BoundarySpec {
                 || Error::input(format!("`components` has \"{name}\", not one of {axes:?}"));
             held[axis.ok_or_else(unknown)?] = true;
         }
-        if held == [false; 3] {
-            return Err(Error::input("`components` is empty; a free edge needs no boundary"));
-        }
-        if let Some(axis) = (0..3).find(|&axis| self.resultants()[axis].is_some() && !held[axis]) {
-            return Err(Error::input(format!(
-                "`force_{0}` is given, but {0} is not held here; check `components` and `kinematics`",
-                AXES[axis]
-            )));
-        }
         Ok(held)
     }
 
@@ -116,8 +79,8 @@ impl BoundarySpec {
     /// The measured resultants at each frame.
     pub fn forces(
         &self,
-        source: &Forces,
-        notes: &mut Vec<String>,
+        source: &mut Forces,
+        remarks: &mut Remarks,
     ) -> Result<[Option<Vec<f64>>; 3]> {
         let sign = self.sign.unwrap_or(1.0);
         if sign.abs() != 1.0 {
@@ -128,7 +91,7 @@ impl BoundarySpec {
         let mut forces: [Option<Vec<f64>>; 3] = Default::default();
         for (slot, resultant) in forces.iter_mut().zip(self.resultants()) {
             if let Some(resultant) = resultant {
-                *slot = Some(source.read(resultant, notes)?.iter().map(|f| f * sign).collect());
+                *slot = Some(source.read(resultant, remarks)?.iter().map(|f| f * sign).collect());
             }
         }
         Ok(forces)

@@ -3,10 +3,12 @@
 use super::boundary::{self, BoundarySpec};
 use super::forces::{Forces, ForcesSpec};
 use super::frames::Frames;
-use super::positive;
 use super::steps::Selection;
+use super::units::StressUnit;
+use super::{Remarks, checks, positive};
 use crate::dic::{Columns, Coordinates, Format, NoiseSpec, PlacementSpec};
-use crate::files::{Either, Inputs, Paths};
+use crate::files::units::System;
+use crate::files::{CodePage, Either, Inputs, Paths, Sheet, TableOptions};
 use crate::loss::{Discretisation, Experiment};
 use crate::mesh::{self, Mesh, Outline};
 use crate::physics::Kinematics;
@@ -20,12 +22,16 @@ pub(super) struct ExperimentSpec {
     mesh: Option<Either<String, MeshTables>>,
     outline: Option<Outline>,
     pub scale: Option<f64>,
+    length_unit: Option<System>,
     kinematics: Kinematics,
     thickness: Option<f64>,
     #[serde(default)]
     discretisation: Discretisation,
     pub displacements: Paths,
     pub frames: Option<Selection>,
+    sheet: Option<Sheet>,
+    encoding: Option<CodePage>,
+    block: Option<usize>,
     columns: Option<Columns>,
     array: Option<String>,
     pub coordinates: Option<Coordinates>,
@@ -42,8 +48,29 @@ pub(super) struct ExperimentSpec {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct MeshTables {
-    nodes: String,
-    elements: String,
+    nodes: Either<String, TableFile>,
+    elements: Either<String, TableFile>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TableFile {
+    file: String,
+    sheet: Option<Sheet>,
+    encoding: Option<CodePage>,
+    block: Option<usize>,
+}
+
+/// The table's file name and its numbers.
+fn rows<'a>(
+    table: &'a Either<String, TableFile>,
+    inputs: &mut Inputs,
+) -> Result<(&'a str, Vec<Vec<f64>>)> {
+    let (file, options) = match table {
+        Either::Short(file) => (file, TableOptions::default()),
+        Either::Long(own) => (&own.file, TableOptions::new(&own.sheet, own.encoding, own.block)),
+    };
+    Ok((file, inputs.table_with(file, options)?.rows()?))
 }
 
 impl ExperimentSpec {
@@ -51,53 +78,66 @@ impl ExperimentSpec {
         &self,
         name: &str,
         inputs: &mut Inputs,
-        notes: &mut Vec<String>,
-    ) -> Result<Experiment> {
+        remarks: &mut Remarks,
+    ) -> Result<(Experiment, StressUnit)> {
+        inputs.defaults = TableOptions::new(&self.sheet, self.encoding, self.block);
         let thickness = self.thickness()?;
-        let mut mesh = self.mesh(inputs, notes)?;
-        let mut boundaries = boundary::held(&self.boundary, &mut mesh)?;
+        let mut mesh = self.mesh(inputs, &mut remarks.notes)?;
+        let mut experiment = Experiment {
+            name: name.to_owned(),
+            boundaries: boundary::held(&self.boundary, &mut mesh)?,
+            mesh,
+            kinematics: self.kinematics,
+            thickness,
+            discretisation: self.discretisation,
+            measurement: Default::default(),
+            noise: Default::default(),
+        };
+        checks::set_up(&experiment)?;
 
-        let log = self.forces.clone().map(ForcesSpec::from);
+        let (mesh, log) = (&experiment.mesh, self.forces.clone().map(ForcesSpec::from));
         let format = Format {
             dimension: mesh.dimension,
             columns: self.columns.clone(),
             array: self.array.clone(),
             time: log.as_ref().and_then(ForcesSpec::time_column_of_frames),
+            table: inputs.defaults.clone(),
+            is_scaled: self.placement.scale.is_some(),
         };
-        let (frames, measurement) = Frames::read(self, &format, &mesh, inputs, notes)?;
-        let forces = Forces::open(log, &frames.steps, inputs, notes)?;
-        for (spec, boundary) in self.boundary.iter().zip(&mut boundaries) {
-            let read = spec.forces(&forces, notes);
+        let (frames, measurement) = Frames::read(self, format, mesh, inputs, &mut remarks.notes)?;
+        let system = self.system(&frames)?;
+        let mut forces = Forces::open(log, &frames.steps, system, inputs, remarks)?;
+        for (spec, boundary) in self.boundary.iter().zip(&mut experiment.boundaries) {
+            let read = spec.forces(&mut forces, remarks);
             boundary.forces = read.map_err(|e| e.about(format!("boundary `{}`", boundary.set)))?;
         }
-
-        let (measurement, at_rest) = measurement.without_rest();
-        if measurement.frames.is_empty() {
-            return Err(Error::input(
-                "nothing moves in any frame; check `displacements`, and `columns` if their names are unusual",
-            ));
+        if let Some(file) = forces.tared_at {
+            frames.check_unloaded(file, &measurement, mesh, inputs)?;
         }
+        experiment.measurement = measurement;
+        checks::readings(&experiment)?;
+        checks::leave_out_rest(&mut experiment, remarks)?;
 
-        for (index, name) in at_rest.into_iter().rev() {
-            boundary::drop_unloaded(&mut boundaries, index).map_err(|error| error.about(&name))?;
-            notes.push(format!("{name} is zero everywhere, and is left out with its forces"));
-        }
-
+        let (mesh, points) = (&experiment.mesh, &experiment.measurement.points);
         let read_static = |inputs: &mut Inputs, names: &[String]| {
-            let format = Format { time: None, ..format };
-            frames.read_alike(names, &format, &mesh, inputs).map_err(|e| e.about("static frames"))
+            frames.read_alike(names, mesh, inputs).map_err(|e| e.about("static frames"))
         };
-        let noise = self.noise.read_with(inputs, &mesh, &measurement.points, read_static)?;
-        Ok(Experiment {
-            name: name.to_owned(),
-            mesh,
-            kinematics: self.kinematics,
-            thickness,
-            discretisation: self.discretisation,
-            measurement,
-            noise,
-            boundaries,
-        })
+        experiment.noise = self.noise.read_with(inputs, mesh, points, read_static)?;
+        Ok((experiment, forces.unit))
+    }
+
+    /// The units of the mesh: as stated, or else those of the frames once they are placed on it.
+    fn system(&self, frames: &Frames) -> Result<System> {
+        let scale = self.placement.scale.or(self.scale).unwrap_or(1.0);
+        let shown = System::with_length(frames.unit().map(|size| size / scale));
+        match (self.length_unit.and_then(|stated| stated.length), shown.length) {
+            (Some(stated), Some(shown)) if stated != shown => Err(Error::input(format!(
+                "`length_unit` is {}, but the frames put the mesh in {}; it names the unit, and \
+                 `scale` converts to another",
+                stated.name, shown.name
+            ))),
+            _ => Ok(self.length_unit.unwrap_or(shown)),
+        }
     }
 
     fn thickness(&self) -> Result<f64> {
@@ -105,7 +145,7 @@ impl ExperimentSpec {
             (Kinematics::Solid, Some(_)) => {
                 Err(Error::input("a solid has no `thickness`; remove it"))
             }
-            (_, Some(thickness)) => positive("thickness", thickness),
+            (_, Some(thickness)) => Ok(thickness),
             (Kinematics::Solid | Kinematics::PlaneStrain, None) => Ok(1.0),
             (_, None) => Err(Error::input("plane stress needs the specimen's `thickness`")),
         }
@@ -115,8 +155,9 @@ impl ExperimentSpec {
         let mut mesh = match (&self.mesh, &self.outline) {
             (Some(Either::Short(name)), None) => mesh::read_input(inputs, name, notes)?,
             (Some(Either::Long(MeshTables { nodes, elements })), None) => {
-                Mesh::from_tables(&inputs.table(nodes)?.rows()?, &inputs.table(elements)?.rows()?)
-                    .map_err(|error| error.about(format!("{nodes} and {elements}")))?
+                let (nodes, elements) = (rows(nodes, inputs)?, rows(elements, inputs)?);
+                Mesh::from_tables(&nodes.1, &elements.1)
+                    .map_err(|error| error.about(format!("{} and {}", nodes.0, elements.0)))?
             }
             (None, Some(outline)) => outline.mesh()?,
             _ => return Err(Error::input("give either a `mesh` or an `outline`")),
@@ -126,14 +167,6 @@ impl ExperimentSpec {
             positive("scale", mesh.element_size().powi(4)).map_err(|_| {
                 Error::input(format!("a `scale` of {scale:e} puts the mesh out of range"))
             })?;
-        }
-        if mesh.dimension != self.kinematics.dimension() {
-            return Err(Error::input(format!(
-                "`kinematics = \"{}\"` needs a mesh in {} dimensions, but this one is in {}",
-                self.kinematics,
-                self.kinematics.dimension(),
-                mesh.dimension
-            )));
         }
         Ok(mesh)
     }

@@ -1,9 +1,11 @@
 //! Matching measured forces to frames: by row, by image name or by time.
 
-use super::positive;
 use super::steps::Steps;
+use super::units::{StressUnit, force_factor};
+use super::{Remarks, positive};
 use crate::dic::log;
-use crate::files::{Column, Either, Inputs, Table};
+use crate::files::units::System;
+use crate::files::{CodePage, Column, Either, Inputs, Sheet, Table, TableOptions};
 use crate::{Error, Result};
 use serde::Deserialize;
 
@@ -12,6 +14,9 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub(super) struct ForcesSpec {
     file: String,
+    sheet: Option<Sheet>,
+    encoding: Option<CodePage>,
+    block: Option<usize>,
     factor: Option<f64>,
     tare: Option<Tare>,
     time: Option<Column>,
@@ -33,11 +38,14 @@ enum TareRow {
     First,
 }
 
-/// A column of a table with a row for each frame, or without `file` a column of each frame.
+/// A column of a table with a row for each frame, or without `file` what each frame gives.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct FrameTimes {
     file: Option<String>,
+    sheet: Option<Sheet>,
+    encoding: Option<CodePage>,
+    block: Option<usize>,
     column: Option<Column>,
 }
 
@@ -62,13 +70,18 @@ impl ForcesSpec {
     /// The column in which each frame gives its own time.
     pub fn time_column_of_frames(&self) -> Option<Column> {
         match &self.frame_times {
-            Some(Either::Long(FrameTimes { file: None, column })) => column.clone(),
+            Some(Either::Long(FrameTimes { file: None, column, .. })) => column.clone(),
             _ => None,
         }
     }
 
     /// The chosen frames' times on the log's clock, if forces are matched by time.
-    fn times(&self, steps: &Steps, inputs: &mut Inputs) -> Result<Option<Vec<f64>>> {
+    fn times(
+        &self,
+        steps: &Steps,
+        inputs: &mut Inputs,
+        remarks: &mut Remarks,
+    ) -> Result<Option<Vec<f64>>> {
         let times = match (&self.frame_times, self.frame_rate, self.time_offset) {
             (None, None, None) if self.time.is_none() => return Ok(None),
             (None, Some(rate), Some(_)) => {
@@ -76,11 +89,12 @@ impl ForcesSpec {
                 steps.chosen.iter().map(|&index| index as f64 / rate).collect()
             }
             (Some(Either::Short(list)), None, _) => steps.pick(list, "`forces.frame_times`")?,
-            (Some(Either::Long(FrameTimes { file: Some(file), column })), None, _) => {
-                let table = inputs.table(file)?;
-                let index = clock(&table, column.as_ref(), "frame_times.column")?;
+            (Some(Either::Long(own @ FrameTimes { file: Some(file), .. })), None, _) => {
+                let options = TableOptions::new(&own.sheet, own.encoding, own.block);
+                let table = inputs.table_with(file, options)?;
+                let index = clock(&table, own.column.as_ref(), "frame_times.column")?;
                 let times = log::seconds(&table, index)?;
-                steps.rows(&table, index)?.into_iter().map(|row| times[row]).collect()
+                steps.rows(&table, index, remarks)?.into_iter().map(|row| times[row]).collect()
             }
             (Some(_), None, _) => {
                 steps.times.iter().copied().collect::<Option<_>>().ok_or_else(|| {
@@ -105,6 +119,11 @@ impl ForcesSpec {
 pub(super) struct Forces<'a> {
     steps: &'a Steps,
     log: Option<Log>,
+    system: System,
+    /// What the columns read so far say about the unit of stress.
+    pub unit: StressUnit,
+    /// The index of the file whose reading `tare = "first"` took.
+    pub tared_at: Option<usize>,
 }
 
 struct Log {
@@ -118,70 +137,99 @@ impl<'a> Forces<'a> {
     pub fn open(
         spec: Option<ForcesSpec>,
         steps: &'a Steps,
+        system: System,
         inputs: &mut Inputs,
-        notes: &mut Vec<String>,
+        remarks: &mut Remarks,
     ) -> Result<Self> {
-        let Some(spec) = spec else {
-            return Ok(Self { steps, log: None });
-        };
-        spec.factor.map(|factor| positive("forces.factor", factor)).transpose()?;
-        let table = inputs.table(&spec.file)?;
-        let mut timing = None;
-        if let Some(times) = spec.times(steps, inputs)? {
-            let index = clock(&table, spec.time.as_ref(), "time")?;
-            let (first, last) = (times[0], times[times.len() - 1]);
-            notes
-                .push(format!("forces read from {first} to {last} s along {}", table.label(index)));
-            timing = Some((index, times));
-        }
-        Ok(Self { steps, log: Some(Log { spec, table, timing }) })
+        let log = spec.map(|spec| Log::open(spec, steps, inputs, remarks)).transpose()?;
+        Ok(Self { steps, log, system, unit: StressUnit::Unknown, tared_at: None })
     }
 
     /// The resultant at each chosen frame.
-    pub fn read(&self, resultant: &Resultant, notes: &mut Vec<String>) -> Result<Vec<f64>> {
-        let forces = match (resultant, &self.log) {
-            (Resultant::Values(list), _) => self.steps.pick(list, "the list of forces")?,
-            (Resultant::Column(column), Some(log)) => log.read(column, self.steps, notes)?,
+    pub fn read(&mut self, resultant: &Resultant, remarks: &mut Remarks) -> Result<Vec<f64>> {
+        let (column, log) = match (resultant, &self.log) {
+            (Resultant::Values(list), _) => return self.steps.pick(list, "the list of forces"),
+            (Resultant::Column(column), Some(log)) => (column, log),
             (Resultant::Column(_), None) => {
                 return Err(Error::input(
                     "names a column, but the experiment has no `forces` table",
                 ));
             }
         };
-        if forces.iter().all(|force| force.is_finite()) {
-            return Ok(forces);
+        let (table, index) = (&log.table, log.locate(column, remarks)?);
+        let mut factor = log.spec.factor.unwrap_or(1.0);
+        if let Some(size) =
+            log::force_unit(table, index, "forces.factor", log.spec.factor.is_some())?
+        {
+            factor = force_factor(&table.label(index), size, self.system, remarks);
+            self.unit = StressUnit::of(self.system);
         }
-        Err(Error::input("a force is not a finite number"))
+        let readings = table.numbers_with_gaps(index)?;
+        let forces = match &log.timing {
+            Some((clock, times)) => log::resample(table, *clock, index, times)?,
+            None => self.steps.rows(table, index, remarks)?.iter().map(|&r| readings[r]).collect(),
+        };
+        let tare = match log.spec.tare {
+            None => 0.0,
+            Some(Tare::Reading(reading)) => reading,
+            Some(Tare::Row(TareRow::First)) => {
+                let row = readings.iter().position(|reading| reading.is_finite()).unwrap_or(0);
+                self.tared_at = log.file_at(row, self.steps)?;
+                let (label, tare) = (table.label(index), readings[row]);
+                remarks.note(format!("column {label} is tared by its first reading, {tare}"));
+                tare
+            }
+        };
+        Ok(forces.into_iter().map(|force| (force - tare) * factor).collect())
     }
 }
 
 impl Log {
-    fn read(&self, column: &Column, steps: &Steps, notes: &mut Vec<String>) -> Result<Vec<f64>> {
-        let table = &self.table;
-        let index = match (column, &log::force_columns(table)[..]) {
-            // "force" also stands for the one load cell, whatever the machine calls it.
-            (Column::Name(name), &[only]) if name == "force" && table.index(name).is_err() => {
-                notes.push(format!("the force is column {}", table.label(only)));
-                only
-            }
-            _ => table.locate(column)?,
-        };
-        let factor = log::force_factor(table, index, self.spec.factor)?;
-        if factor != 1.0 && self.spec.factor.is_none() {
-            let (label, symbol) = (table.label(index), table.unit_symbol(index));
-            notes.push(format!("column {label} is converted from {symbol} to N"));
+    fn open(
+        spec: ForcesSpec,
+        steps: &Steps,
+        inputs: &mut Inputs,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        spec.factor.map(|factor| positive("forces.factor", factor)).transpose()?;
+        let options = TableOptions::new(&spec.sheet, spec.encoding, spec.block);
+        let table = inputs.table_with(&spec.file, options)?;
+        let mut timing = None;
+        if let Some(times) = spec.times(steps, inputs, remarks)? {
+            let index = clock(&table, spec.time.as_ref(), "time")?;
+            let (first, last) = (times[0], times[times.len() - 1]);
+            remarks
+                .note(format!("forces read from {first} to {last} s along {}", table.label(index)));
+            timing = Some((index, times));
         }
-        let readings = table.numbers_with_gaps(index)?;
-        let forces = match &self.timing {
-            Some((clock, times)) => log::resample(table, *clock, index, times)?,
-            None => steps.rows(table, index)?.into_iter().map(|row| readings[row]).collect(),
+        Ok(Self { spec, table, timing })
+    }
+
+    /// The index of `column`. "force" also stands for the one load cell, whatever its name.
+    fn locate(&self, column: &Column, remarks: &mut Remarks) -> Result<usize> {
+        let table = &self.table;
+        match column {
+            Column::Name(name)
+                if name.eq_ignore_ascii_case("force") && table.index(name).is_err() =>
+            {
+                let [only] = log::force_columns(table)[..] else {
+                    return table.index(name);
+                };
+                remarks.note(format!("the force is column {}", table.label(only)));
+                Ok(only)
+            }
+            _ => table.locate(column),
+        }
+    }
+
+    /// The file that was taken when `row`, the first with a reading, was read.
+    fn file_at(&self, row: usize, steps: &Steps) -> Result<Option<usize>> {
+        let Some((clock, times)) = &self.timing else {
+            return Ok(steps.file_of_first_row(&self.table));
         };
-        let tare = match self.spec.tare {
-            None => 0.0,
-            Some(Tare::Reading(reading)) => reading,
-            Some(Tare::Row(TareRow::First)) => readings[0],
-        };
-        Ok(forces.into_iter().map(|force| (force - tare) * factor).collect())
+        let start = log::seconds(&self.table, *clock)?[row];
+        let rounding = 1e-9 * start.abs();
+        Ok(times.iter().position(|&time| time <= start + rounding).map(|frame| steps.chosen[frame]))
     }
 }
 

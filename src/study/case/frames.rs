@@ -6,10 +6,18 @@ use crate::dic::{Coordinates, Export, Format, Measurement, Placement, Series};
 use crate::files::Inputs;
 use crate::mesh::Mesh;
 use crate::{Error, Result};
+use std::collections::BTreeSet;
+
+/// A frame is loaded if its mean strain is above this share of the largest. A tare taken under
+/// less load is off by as little.
+const LOADED: f64 = 0.005;
+/// How many notes on single files are kept.
+const MOST_NOTES: usize = 8;
 
 /// How an experiment's frames were understood.
 pub(super) struct Frames {
     pub steps: Steps,
+    format: Format,
     series: Series,
     placement: Placement,
 }
@@ -17,7 +25,7 @@ pub(super) struct Frames {
 impl Frames {
     pub fn read(
         spec: &ExperimentSpec,
-        format: &Format,
+        format: Format,
         mesh: &Mesh,
         inputs: &mut Inputs,
         notes: &mut Vec<String>,
@@ -25,11 +33,14 @@ impl Frames {
         let files = inputs.expand(&spec.displacements)?;
         let chosen = choose(spec.frames.as_ref(), files.len())?;
         let names: Vec<_> = chosen.iter().map(|&index| files[index].clone()).collect();
-        let parse = |bytes: &[u8], path: &_| Export::parse(bytes, path, format);
+        let parse = |bytes: &[u8], path: &_| Export::parse(bytes, path, &format);
         let exports = inputs.read_each(&names, parse)?;
 
         let first = &exports[0];
         let mut note = format!("frames read as {}, from {}", first.program(), first.source);
+        if let [earliest, .., latest] = &names[..] {
+            notes.push(format!("{} frames, in order from {earliest} to {latest}", names.len()));
+        }
         let mut reference = None;
         if first.displacements.is_empty() {
             let name = spec.reference.as_ref().unwrap_or(&files[0]);
@@ -43,29 +54,72 @@ impl Frames {
             note += ", with deformed coordinates";
         }
         notes.push(note);
-        let lost: usize = exports.iter().map(|e| e.rows - e.point_count()).sum();
-        if lost > 0 {
-            let rows: usize = exports.iter().map(|export| export.rows).sum();
-            notes.push(format!("{lost} of {rows} rows in the frames are lost points"));
-        }
+        notes.extend(file_notes(&names, &exports));
 
         let times = exports.iter().map(|export| export.time).collect();
         let data = series.gather(&names, exports, mesh)?;
         let unit = spec.scale.unwrap_or(1.0);
         let (placement, measurement) = spec.placement.place(&series, data, mesh, unit, notes)?;
         let steps = Steps { files, chosen, times };
-        Ok((Self { steps, series, placement }, measurement))
+        Ok((Self { steps, format, series, placement }, measurement))
+    }
+
+    /// The frames' own unit of length in millimetres, where they name one.
+    pub fn unit(&self) -> Option<f64> {
+        self.series.unit
     }
 
     /// More files of the same test, read and placed as its frames were.
     pub fn read_alike(
         &self,
         names: &[String],
-        format: &Format,
         mesh: &Mesh,
         inputs: &mut Inputs,
     ) -> Result<Measurement> {
-        let exports = inputs.read_each(names, |bytes, path| Export::parse(bytes, path, format))?;
+        let format = Format { time: None, ..self.format.clone() };
+        let exports = inputs.read_each(names, |bytes, path| Export::parse(bytes, path, &format))?;
         self.placement.apply(self.series.gather(names, exports, mesh)?, mesh)
     }
+
+    /// Refuses to take the tare at the file with this index if the specimen is strained there.
+    pub fn check_unloaded(
+        &self,
+        file: usize,
+        measurement: &Measurement,
+        mesh: &Mesh,
+        inputs: &mut Inputs,
+    ) -> Result<()> {
+        let (strains, name) = (measurement.mean_strains(), &self.steps.files[file]);
+        let strain = match self.steps.chosen.binary_search(&file) {
+            Ok(frame) => strains[frame],
+            Err(_) => {
+                let frame = self.read_alike(std::slice::from_ref(name), mesh, inputs);
+                frame.map_err(|error| error.about("`tare = \"first\"`"))?.mean_strains()[0]
+            }
+        };
+        if strain <= LOADED * strains.into_iter().fold(0.0, f64::max) {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "`tare = \"first\"` takes the reading at {name}, where the specimen is already \
+             strained; give `tare` as the reading at no load, or remove it"
+        )))
+    }
+}
+
+/// What was converted, left out or lost in the files. A note stands at the first that has it.
+fn file_notes(names: &[String], exports: &[Export]) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    let all = names.iter().zip(exports).flat_map(|(n, e)| e.notes.iter().map(move |t| (n, t)));
+    let fresh = all.filter(|(_, note)| seen.insert(*note)).take(MOST_NOTES);
+    let mut notes: Vec<_> = fresh.map(|(name, note)| format!("{name}: {note}")).collect();
+    let lost: usize = exports.iter().map(|export| export.rows - export.point_count()).sum();
+    if lost > 0 {
+        let rows: usize = exports.iter().map(|export| export.rows).sum();
+        let flags: BTreeSet<_> = exports.iter().flat_map(|export| export.flags.clone()).collect();
+        let flags = Vec::from_iter(flags).join(", ");
+        let by = if flags.is_empty() { flags } else { format!(", flagged in {flags}") };
+        notes.push(format!("{lost} of {rows} rows in the frames are lost points{by}"));
+    }
+    notes
 }

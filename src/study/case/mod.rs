@@ -1,16 +1,18 @@
 //! The case file: which tests were made, and where their data are.
 
 mod boundary;
+mod checks;
 mod curve;
 mod experiment;
 mod forces;
 mod frames;
 mod steps;
+mod units;
 mod write;
 
 pub use write::{case_plan, write_case, write_case_with};
 
-use crate::files::{Inputs, parse_toml};
+use crate::files::{Inputs, TableOptions, parse_toml};
 use crate::fit::LawOptions;
 use crate::loss::Data;
 use crate::{Error, Result};
@@ -22,7 +24,7 @@ use std::path::Path;
 /// A case file that explains its keys, to start a new one from.
 pub const CASE_TEMPLATE: &str = include_str!("template.toml");
 
-/// A case file with its data read and checked.
+/// Tests that are checked and ready to be fitted.
 #[derive(Debug, Clone)]
 pub struct Case {
     pub data: Data,
@@ -49,7 +51,52 @@ struct CaseSpec {
     law: LawOptions,
 }
 
+/// The notes and doubts of a case, each stated once.
+#[derive(Default)]
+struct Remarks {
+    notes: Vec<String>,
+    doubts: Vec<String>,
+}
+
+impl Remarks {
+    fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn doubt(&mut self, doubt: String) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
+    }
+
+    /// Does the `work`, and says its remarks and its error of `subject`.
+    fn about<T>(&mut self, subject: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let mut own = Self::default();
+        let outcome = work(&mut own).map_err(|error| error.about(subject));
+        self.notes.extend(own.notes.iter().map(|note| format!("{subject}: {note}")));
+        self.doubts.extend(own.doubts.iter().map(|doubt| format!("{subject}: {doubt}")));
+        outcome
+    }
+}
+
 impl Case {
+    /// The case of tests that are in memory, with the checks that a case file's get. Frames in
+    /// which nothing has moved are left out.
+    pub fn new(mut data: Data) -> Result<Self> {
+        let mut remarks = Remarks::default();
+        for experiment in &mut data.experiments {
+            remarks.about(&experiment.name.clone(), |remarks| {
+                checks::set_up(experiment)?;
+                checks::readings(experiment)?;
+                experiment.measurement.check_on(&experiment.mesh)?;
+                checks::leave_out_rest(experiment, remarks)
+            })?;
+        }
+        Self::finish(data, remarks)
+    }
+
     /// Reads the case file at `path` and every file that it names.
     pub fn load(path: &Path) -> Result<Self> {
         if path.is_dir() {
@@ -58,43 +105,49 @@ impl Case {
         let mut inputs = Inputs::beside(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let spec: CaseSpec = inputs.read(&name, parse_toml)?;
-        let mut notes = Vec::new();
-        let data = spec.read(&mut inputs, &mut notes);
-        Ok(Self {
-            data: data.map_err(|error| error.about(path.display()))?,
-            inputs: inputs.hashes,
-            law: spec.law,
-            notes,
-            doubts: Vec::new(),
-            stress_unit: None,
-        })
+        let case = spec.read(&mut inputs).map_err(|error| error.about(path.display()))?;
+        Ok(Self { inputs: inputs.hashes, law: spec.law, ..case })
+    }
+
+    /// The case of `data` whose experiments are checked already.
+    fn finish(data: Data, mut remarks: Remarks) -> Result<Self> {
+        for experiment in &data.experiments {
+            remarks.about(&experiment.name, |remarks| {
+                checks::doubt_lengths(experiment, remarks);
+                Ok(())
+            })?;
+        }
+        for curve in &data.curves {
+            remarks.about(&format!("curve {}", curve.name), |own| checks::curve(curve, own))?;
+        }
+        checks::stiffness(&data)?;
+        let Remarks { notes, doubts } = remarks;
+        let (inputs, law) = Default::default();
+        Ok(Self { data, inputs, law, notes, doubts, stress_unit: None })
     }
 }
 
 impl CaseSpec {
-    fn read(&self, inputs: &mut Inputs, notes: &mut Vec<String>) -> Result<Data> {
-        let mut data = Data::default();
+    fn read(&self, inputs: &mut Inputs) -> Result<Case> {
+        let (mut data, mut remarks) = (Data::default(), Remarks::default());
+        let mut units = Vec::new();
         for (number, spec) in (1..).zip(&self.experiment) {
             let name = spec.name.clone().unwrap_or(format!("experiment {number}"));
-            let mut own_notes = Vec::new();
-            let experiment = spec.read(&name, inputs, &mut own_notes);
-            data.experiments.push(experiment.map_err(|error| error.about(&name))?);
-            notes.extend(own_notes.iter().map(|note| format!("{name}: {note}")));
+            let (experiment, unit) = remarks.about(&name, |own| spec.read(&name, inputs, own))?;
+            data.experiments.push(experiment);
+            units.push(unit);
         }
-        data.curves = curve::read_all(&self.curve, inputs)?;
-        let boundaries = data.experiments.iter().flat_map(|e| &e.boundaries);
-        let mut forces = boundaries.flat_map(|b| b.forces.iter().flatten().flatten());
-        if forces.any(|&force| force != 0.0) || data.curves.iter().any(|curve| !curve.held_out) {
-            return Ok(data);
+        inputs.defaults = TableOptions::default();
+        for spec in &self.curve {
+            let name = format!("curve {}", spec.name());
+            let (curve, unit) = remarks.about(&name, |own| spec.read(inputs, own))?;
+            data.curves.push(curve);
+            units.push(unit);
         }
-        Err(Error::input(if !data.experiments.is_empty() {
-            "no force other than zero is measured, so nothing sets the law's stiffness; give a \
-             boundary a `force_x`, `force_y` or `force_z`, or add a [[curve]]"
-        } else if data.curves.is_empty() {
-            "has no data; add an [[experiment]] or a [[curve]]"
-        } else {
-            "every curve is held out, so nothing is left to fit"
-        }))
+        inputs.notes.drain(..).for_each(|note| remarks.note(note));
+        let unit = units::settle(&mut data, &units, &mut remarks)?;
+        let stress_unit = unit.map(|unit| unit.name.to_owned());
+        Ok(Case { stress_unit, ..Case::finish(data, remarks)? })
     }
 }
 

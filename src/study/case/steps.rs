@@ -1,8 +1,13 @@
 //! Which frames are used, and which row of a table belongs to each.
 
-use crate::files::{Either, Table};
+use super::Remarks;
+use crate::files::{Either, Table, in_order};
 use crate::{Error, Result};
 use serde::Deserialize;
+use std::collections::{HashMap, HashSet};
+
+/// The names of a column of images.
+const IMAGE_COLUMNS: [&str; 6] = ["file", "filename", "image", "imagename", "imagefile", "picture"];
 
 /// Frames by their place among the files, counted from one.
 pub(super) type Selection = Either<Vec<usize>, Range>;
@@ -44,14 +49,14 @@ impl Steps {
     }
 
     /// The row of `table` for each chosen frame. Each must hold a number in the column `index`.
-    pub fn rows(&self, table: &Table, index: usize) -> Result<Vec<usize>> {
-        let rows = self.rows_by_name(table).map_or_else(|| self.places(table.len()), Ok);
-        let rows = rows.map_err(|fault| {
-            table.error(format!(
-                "{fault}; give one row a frame, or match a machine's log by time with \
-                 `forces = {{ file = ..., frame_times = ... }}`"
-            ))
-        })?;
+    pub fn rows(&self, table: &Table, index: usize, remarks: &mut Remarks) -> Result<Vec<usize>> {
+        let rows = match self.name_column(table) {
+            Some(column) => {
+                remarks.note(format!("rows are matched to frames by {}", table.label(column)));
+                self.rows_by_name(table, column)?
+            }
+            None => self.rows_in_order(table, remarks)?,
+        };
         let values = table.numbers_with_gaps(index)?;
         match rows.iter().find(|&&row| !values[row].is_finite()) {
             Some(&row) => {
@@ -61,22 +66,95 @@ impl Steps {
         }
     }
 
-    /// The rows that name the frames' images, as a camera's own log does.
-    fn rows_by_name(&self, table: &Table) -> Option<Vec<usize>> {
-        let column =
-            ["file", "filename", "image"].iter().find_map(|name| table.index(name).ok())?;
-        let stem = |path: &str| {
-            let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-            name.split('.').next().unwrap_or(name).to_owned()
+    /// The index of the file that the first row of `table` belongs to, if any.
+    pub fn file_of_first_row(&self, table: &Table) -> Option<usize> {
+        match self.name_column(table) {
+            Some(column) => self.files.iter().position(|f| stem(f) == stem(table.text(0, column))),
+            None if table.len() == self.files.len() => Some(0),
+            None => Some(self.chosen[0]),
+        }
+    }
+
+    /// The column that names most of the frames, as a camera's own log does. A number is a name
+    /// only in a column of images.
+    fn name_column(&self, table: &Table) -> Option<usize> {
+        let stems: HashSet<_> = self.files.iter().map(|file| stem(file)).collect();
+        let images = image_columns(table);
+        let may_name = |column: &usize| table.numbers_with_gaps(*column).is_err();
+        let names = |column: usize| {
+            (0..table.len()).filter(|&row| stems.contains(&stem(table.text(row, column)))).count()
         };
-        let stems: Vec<_> = (0..table.len()).map(|row| stem(table.text(row, column))).collect();
+        let columns = (0..table.width()).filter(|c| images.contains(c) || may_name(c));
+        let counted = columns.map(|column| (names(column), column));
+        counted.filter(|&(count, _)| count > 0).max_by_key(|&(count, _)| count).map(|best| best.1)
+    }
+
+    fn rows_by_name(&self, table: &Table, column: usize) -> Result<Vec<usize>> {
+        let mut rows = HashMap::<_, Vec<usize>>::new();
+        (0..table.len()).for_each(|r| rows.entry(stem(table.text(r, column))).or_default().push(r));
+        let (label, mut taken) = (table.label(column), HashMap::new());
         let row = |&index: &usize| {
-            let wanted = stem(&self.files[index]);
-            let first = stems.iter().position(|stem| *stem == wanted);
-            first.filter(|&row| !stems[row + 1..].contains(&wanted))
+            let file = &self.files[index];
+            match rows.get(&stem(file)).map(Vec::as_slice).unwrap_or_default() {
+                [] => Err(table.error(format!(
+                    "column {label} names other frames, but not {file}; correct its row, or leave \
+                     the frame out with `frames`"
+                ))),
+                &[row] => match taken.insert(row, file) {
+                    None => Ok(row),
+                    Some(other) => {
+                        Err(table.error_at(row, format!("names both {other} and {file}")))
+                    }
+                },
+                &[_, again, ..] => {
+                    Err(table.error_at(again, format!("column {label} names {file} a second time")))
+                }
+            }
         };
         self.chosen.iter().map(row).collect()
     }
+
+    fn rows_in_order(&self, table: &Table, remarks: &mut Remarks) -> Result<Vec<usize>> {
+        let rows = self.places(table.len()).map_err(|fault| {
+            table.error(format!(
+                "{fault}; give one row a frame, or match a machine's log by time with \
+                 `forces = {{ file = ..., frame_times = ... }}`"
+            ))
+        })?;
+        for column in image_columns(table) {
+            let label = table.label(column);
+            let names: Vec<_> = (0..table.len()).map(|row| table.text(row, column)).collect();
+            let rises = match table.numbers(column) {
+                Ok(numbers) => numbers.is_sorted(),
+                Err(_) => in_order(&names),
+            };
+            if !rises {
+                return Err(table.error(format!(
+                    "column {label} names none of the frames, such as {}, and is not in order; \
+                     give the frames' names, or sort the rows",
+                    self.files[0]
+                )));
+            }
+            remarks.note(format!("{label} names none of the frames, so rows are taken in order"));
+        }
+        Ok(rows)
+    }
+}
+
+fn image_columns(table: &Table) -> Vec<usize> {
+    IMAGE_COLUMNS.iter().flat_map(|name| table.candidates(name)).collect()
+}
+
+/// A file's name in small letters, without its folder and extensions, such as `.tif.csv`.
+fn stem(path: &str) -> String {
+    let mut name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    while let Some((rest, extension)) = name.rsplit_once('.')
+        && extension.starts_with(char::is_alphabetic)
+        && extension.len() <= "tiff".len()
+    {
+        name = rest;
+    }
+    name.to_lowercase()
 }
 
 /// The indices of the chosen ones among `count` files.
