@@ -98,6 +98,11 @@ fn tests_share_one_unit_of_stress() {
     let stated = strip.load(&(kpa.clone() + &curve("utf8.csv", "factor = 1000"))).unwrap();
     assert_eq!(stated.stress_unit.as_deref(), Some("kPa"));
 
+    strip.write("kgf.csv", format!("stretch,nominal_stress (kgf/cm2){rows}"));
+    let unnamed = strip.load(&curve("kgf.csv", "")).unwrap();
+    assert!((unnamed.data.curves[0].readings[2].stress - 294.1995).abs() < 1e-9);
+    assert_eq!(unnamed.stress_unit.as_deref(), Some("MPa"));
+
     write_forces(&strip, "Force (N)", 1.0);
     for tables in [&kpa, &curve("kpa.csv", "factor = 0.001")] {
         let case = labelled(&strip, "[mm]", "", tables).unwrap();

@@ -124,6 +124,18 @@ fn statistics_are_told_from_readings_by_their_values() {
 }
 
 #[test]
+fn input_past_a_limit_is_refused() {
+    let mut bytes =
+        fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/formats/report.xls")).unwrap();
+    // A text cell's record has the type 0x00fd and 10 bytes, which start with its row and column.
+    let record = bytes.windows(4).position(|start| start == [0xfd, 0, 10, 0]).unwrap();
+    bytes[record + 4..record + 8].copy_from_slice(&[255, 255, 255, 0]);
+    assert!(forces(bytes).unwrap_err().contains("spans over 8 million cells"));
+    let blocks: String = (0..1001).map(|k| format!("t{k},force\n1,2.5\n")).collect();
+    assert!(forces(blocks).unwrap_err().contains("over 1000 different headers"));
+}
+
+#[test]
 fn damaged_workbooks_never_panic() {
     let mut random = generator(4, 0);
     for name in ["report.xls", "report.xlsx"] {

@@ -11,6 +11,8 @@ const RESULT_WORDS: &[&str] = &[
 ];
 /// An unlike block with fewer than this share of the readings is part of a preamble or a footer.
 const MINOR: f64 = 0.1;
+/// Blocks under different headers, each of which is compared with the longest.
+const MOST_BLOCKS: usize = 1000;
 /// How many choices a message lists.
 const LISTED: usize = 20;
 
@@ -46,6 +48,9 @@ pub(super) fn sheet(mut sheets: Vec<(String, Grid)>, notes: &mut Vec<String>) ->
 /// The block with the `wanted` number, or else the one that holds readings.
 pub(super) fn block(grid: &Grid, wanted: Option<usize>, notes: &mut Vec<String>) -> Outcome<Block> {
     let mut blocks = blocks(grid);
+    if blocks.len() > MOST_BLOCKS {
+        return Err(format!("has over {MOST_BLOCKS} different headers; save the table by itself"));
+    }
     let best = (0..blocks.len()).max_by_key(|&at| blocks[at].clean).ok_or(NO_NUMBERS)?;
     let longest = &blocks[best];
     let could_be = |&at: &usize| {

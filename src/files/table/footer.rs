@@ -30,13 +30,13 @@ fn is_text(cell: &str) -> bool {
 /// Of these `rows`, in which numbers and text stand together, those labelled as a statistic.
 pub(super) fn labelled(grid: &Grid, rows: impl Iterator<Item = usize>) -> BTreeSet<usize> {
     let statistic = |cell: &str| {
-        let is_file = cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(' ');
-        if !cell.starts_with(char::is_alphabetic) || is_file {
-            return None;
-        }
-        let word = cell.split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();
-        let is_sure = STATISTICS.contains(&word.as_str());
-        (is_sure || EXTREMES.contains(&word.as_str())).then_some(is_sure)
+        let word = cell.split(|c: char| !c.is_alphabetic()).next().filter(|w| !w.is_empty())?;
+        let is_word = |known: &&str| {
+            known.len() == word.len() && known.chars().eq(word.chars().flat_map(char::to_lowercase))
+        };
+        let is_sure = STATISTICS.iter().any(is_word);
+        let is_file = || cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(' ');
+        ((is_sure || EXTREMES.iter().any(is_word)) && !is_file()).then_some(is_sure)
     };
     let label = |row| grid.cells(row).find_map(|cell| Some((row, cell, statistic(cell)?)));
     let labels: Vec<_> = rows.filter_map(label).collect();

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 /// The force at rest that passes for noise, over the largest force.
 const LARGEST_PRELOAD: f64 = 0.02;
 /// Rubber stays below this strain when its displacements are read a thousand times too small, and
-/// no test of a hyperelastic law does.
+/// a test of a hyperelastic law seldom does.
 const LEAST_MOTION: f64 = 0.005;
 /// A film of 20 µm on 100 mm. A sheet's thickness in metres beside millimetres is less.
 const THINNEST: f64 = 2e-4;
@@ -175,10 +175,9 @@ pub(super) fn doubt_lengths(experiment: &Experiment, remarks: &mut Remarks) {
     let motion = experiment.measurement.relative_motion();
     if motion < LEAST_MOTION {
         remarks.doubt(format!(
-            "the displacements strain the specimen by only {:.1e}, as when they are in metres and \
-             the coordinates in millimetres; check their units, and name them in the header, as in \
-             `x [mm]` and `ux [m]`",
-            motion
+            "the displacements strain the specimen by only {motion:.1e}, which is too little for \
+             a hyperelastic law, as when they are in metres and the coordinates in millimetres; \
+             check their units, and name them in the header, as in `x [mm]` and `ux [m]`"
         ));
     }
     let ([low, high], thickness) = (experiment.mesh.bounds(), experiment.thickness);
@@ -235,8 +234,16 @@ pub(super) fn curve(curve: &Curve, remarks: &mut Remarks) -> Result<()> {
         "its stresses are all zero or not finite; check `columns` and `factor`".into()
     })?;
     let rest = if curve.mode == Mode::SimpleShear { 0.0 } else { 1.0 };
-    let is_deformed = readings.iter().any(|r| r.amount != rest || r.across != 1.0);
-    require(is_deformed, || "is never deformed; check `columns`".into())?;
+    let strains = readings.iter().map(|r| (r.amount - rest).abs().max((r.across - 1.0).abs()));
+    let strain = strains.fold(0.0, f64::max);
+    require(strain > 0.0, || "is never deformed; check `columns`".into())?;
+    if strain < LEAST_MOTION {
+        remarks.doubt(format!(
+            "its strain is only {strain:.1e}, which is too little for a hyperelastic law, as when \
+             displacements are in metres and `length` in millimetres, or a column marked % holds \
+             fractions; check the column's unit and `length_unit`"
+        ));
+    }
     let largest = amounts.map(f64::abs).fold(0.0, f64::max);
     if largest > LIKELY_STRETCH {
         remarks.doubt(format!(

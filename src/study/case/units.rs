@@ -22,6 +22,15 @@ impl StressUnit {
         system.stress().map_or(Self::Newtons, Self::Known)
     }
 
+    /// Of these stresses once they are multiplied by a user's `factor`.
+    pub fn times(self, factor: f64) -> Self {
+        if factor.abs() == 1.0 {
+            return self;
+        }
+        let unit = self.known().and_then(|own| Unit::of(Quantity::Stress, own.size / factor.abs()));
+        unit.map_or(Self::Unknown, Self::Stated)
+    }
+
     pub fn known(self) -> Option<Unit> {
         match self {
             Self::Known(unit) | Self::Stated(unit) => Some(unit),
