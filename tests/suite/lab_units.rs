@@ -26,7 +26,7 @@ fn forces_are_converted_however_their_unit_is_spelt() {
         ("Load (kips)", 1e3 * LBF), ("Force [kN] Ch1", 1e3), ("Force (ozf)", LBF / 16.0),
         ("Force_kN_1", 1e3), ("Force in kN", 1e3), ("Force/mN", 1e-3), ("LoadLbf", LBF),
         ("Load cell (left) [KN]", 1e3), ("F <daN>", 10.0), ("Force (in kgf)", 9.80665),
-        ("kN load", 1e3), ("Force\nkips", 1e3 * LBF), ("Force (y)", 1.0), ("Force [N] (avg)", 1.0),
+        ("kN load", 1e3), ("Ch1.force.kN", 1e3), ("Force\nin kN", 1e3), ("Force\nkips", 1e3 * LBF), ("Force (y)", 1.0), ("Force [N] (avg)", 1.0),
     ];
     for (name, size) in names {
         write_forces(&strip, name, size);
@@ -44,6 +44,7 @@ fn forces_are_converted_however_their_unit_is_spelt() {
         "Load_tons",
         "Force / st",
         "Force in st",
+        "Force (5 kN cell)",
     ] {
         write_forces(&strip, name, 1.0);
         assert_refused(strip.with(&[("\"force\"", "1")]), "not a known unit of force");

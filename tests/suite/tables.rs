@@ -70,6 +70,8 @@ fn faults_are_named_with_their_line() {
         ("MATLAB 5.0 MAT-file\0\0", "is a MATLAB .mat file"),
         ("t,force\n1,2\n2,3\n3,4\nTime,Load\n4,3\n5,2\n", "block 2 on lines 6 to 7 (Time, Load)"),
         ("t,force [N]\n1,2\n2,3\nt,force [kN]\n4,3\n5,2\n", "set `block`"),
+        ("t,force\n1,2\n2,3\n3,4\nphase,Time,Load\nback,4,3\nback,5,2\n", "set `block`"),
+        ("t,force\n1,2\n2,3\n3,4\nphase,,Time,Load\nback,,4,3\nback,,5,2\n", "set `block`"),
         ("# t force\n1 2\n2 3\n# force t\n4 3\n5 2\n", "set `block`"),
         ("PK\x03\x04", "not a readable .xlsx"),
     ] {
@@ -121,6 +123,25 @@ fn statistics_are_told_from_readings_by_their_values() {
             assert_eq!(found, (count + extra, 1 - extra), "{body}{footer}");
         }
     }
+}
+
+#[test]
+fn a_footer_of_several_rows_is_left_out_whole() {
+    // The readings 1 to 5 have a mean of 3 and a standard deviation of 1.581.
+    for (id, footer) in [
+        ("A#", "Mean,3,6\nStd. Dev.,1.581,3.162\nMin,1,2\nN,5,5"),
+        ("A#", "Średnia,3,6\nOdch. std.,1.581,3.162\nLiczba,5,5"),
+        ("A", "x̄,3,6\ns,1.581,3.162"),
+        ("#", "Series n = 5,,\nx,3,6\ns,1.581,3.162\nν [%],52.7,52.7"),
+        ("", "\n,3,6\n,1.581,3.162"),
+    ] {
+        let row = |k: i32| format!("{},{k},{}\n", id.replace('#', &k.to_string()), 2 * k);
+        let body: String = (1..=5).map(row).collect();
+        let read = forces(format!("id,t,force\n{body}{footer}\n"));
+        assert_eq!(read, Ok(vec![2.0, 4.0, 6.0, 8.0, 10.0]), "{footer}");
+    }
+    let series = "id,t,force\nA,1,2\nA,2,4\nMean,1.5,3\nB,1,3\nB,2,5\n";
+    assert_eq!(forces(series), Ok(vec![2.0, 4.0, 3.0, 5.0]));
 }
 
 #[test]

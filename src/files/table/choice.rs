@@ -58,7 +58,7 @@ pub(super) fn block(grid: &Grid, wanted: Option<usize>, notes: &mut Vec<String>)
         let widths = [block, longest].map(|own| own.headings.len());
         let is_like =
             widths[0] == widths[1] || block.shared_names(longest) == widths[0].min(widths[1]);
-        let is_large = block.clean as f64 >= MINOR * longest.clean as f64;
+        let is_large = block.rows.len() as f64 >= MINOR * longest.rows.len() as f64;
         at == best || (holds_readings(block, grid, longest) && (is_like || is_large))
     };
     let choices: Vec<_> = (0..blocks.len()).filter(could_be).collect();
@@ -87,12 +87,15 @@ pub(super) fn block(grid: &Grid, wanted: Option<usize>, notes: &mut Vec<String>)
 /// Whether a block beside the `longest` is more than one row, a list of settings or results.
 fn holds_readings(block: &Block, grid: &Grid, longest: &Block) -> bool {
     let first = grid.cells(block.rows[0]).filter(|cell| !cell.is_empty());
-    let is_setting = first.clone().filter(|cell| is_numeric(cell)).count() == 1
-        && first.take(1).all(|cell| !is_numeric(cell));
+    let numbers = first.clone().filter(|cell| is_numeric(cell)).count();
+    let is_setting = numbers == 1 && first.take(1).all(|cell| !is_numeric(cell));
+    // Text may stand where the longest has numbers, if the block has a header of its own.
+    let is_headed = block.header.is_some() && numbers > 1;
+    let readings = if is_headed { block.rows.len() } else { block.clean };
     let mut keys = block.headings.iter().map(|heading| &heading.key);
     let is_results = keys.any(|key| RESULT_WORDS.iter().any(|word| key.contains(word)));
     let is_aside = is_setting || is_results;
-    block.clean > 1 && (block.shared_names(longest) > 0 || !is_aside)
+    readings > 1 && (block.shared_names(longest) > 0 || !is_aside)
 }
 
 fn describe(block: &Block, grid: &Grid) -> String {

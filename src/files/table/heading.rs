@@ -32,9 +32,10 @@ impl Heading {
         let name = name.trim_start_matches('#').trim();
         let (span, suffix) = find_unit(name).unwrap_or((0..0, ""));
         let bare = format!("{}{}", &name[..span.start], &name[span.end..]);
-        let bare = bare.trim_matches([' ', '_', '/', ',']);
+        let bare = bare.trim_matches([' ', '_', '/', ',', '.', '-']);
         let bare = bare.strip_suffix(" in").unwrap_or(bare);
         let below = units_row.trim_matches(['(', ')', '[', ']', ' ']);
+        let below = below.strip_prefix("in ").unwrap_or(below);
         let is_symbol = |symbol: &&str| {
             let word = symbol.trim_matches(['-', '–', '—', '/', '.']);
             !NO_UNITS.iter().any(|known| word.eq_ignore_ascii_case(known))
@@ -69,7 +70,8 @@ pub(super) fn key(name: &str) -> String {
 fn find_unit(name: &str) -> Option<(Range<usize>, &str)> {
     let groups = bracketed(name);
     let known = groups.iter().rfind(|group| unit(group.1).is_some()).cloned();
-    let known = known.or_else(|| per_cent(name)).or_else(|| unit_word(name));
+    let is_outside = |word: &(Range<usize>, _)| !groups.iter().any(|g| g.0.contains(&word.0.start));
+    let known = known.or_else(|| per_cent(name)).or_else(|| unit_word(name).filter(is_outside));
     known.or_else(|| groups.last().cloned()).or_else(|| unknown_word(name))
 }
 
@@ -100,12 +102,12 @@ fn per_cent(name: &str) -> Option<(Range<usize>, &str)> {
 /// As in "Force / N", "Force_kN_1", "Stress N/mm2" and "LoadLbf".
 fn unit_word(name: &str) -> Option<(Range<usize>, &str)> {
     let mut end = name.len();
-    for word in name.rsplit([' ', '_', ',', ':']) {
+    for word in name.rsplit([' ', '_', ',', ':', '.', '-']) {
         let start = end - word.len();
         let after_slash = word.split_once('/').map(|(_, rest)| rest);
         let glued = QUANTITIES.iter().find_map(|stem| {
             let (head, rest) = word.split_at_checked(stem.len())?;
-            head.eq_ignore_ascii_case(stem).then(|| rest.trim_start_matches(['-', '.']))
+            head.eq_ignore_ascii_case(stem).then_some(rest)
         });
         let is_last = end == name.len();
         let symbols = [

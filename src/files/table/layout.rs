@@ -61,8 +61,8 @@ struct Pattern {
 /// The grid's blocks in order. Those under the same names and units count as one.
 pub(super) fn blocks(grid: &Grid) -> Vec<Block> {
     let mut patterns: Vec<_> = (0..grid.len()).map(|row| pattern(grid, row)).collect();
-    let is_mixed = |&row: &usize| patterns[row].numbers != 0 && patterns[row].text != 0;
-    let mut statistics = footer::labelled(grid, (0..grid.len()).filter(is_mixed));
+    let mixed = patterns.iter().enumerate().filter(|(_, cells)| cells.numbers != 0);
+    let mut statistics = footer::labelled(grid, mixed.map(|(row, cells)| (row, cells.text)));
     // A header may hold a number and the word "mean" too, but it is mostly text.
     statistics
         .retain(|&row| patterns[row].text.count_ones() <= patterns[row].numbers.count_ones() + 1);
@@ -73,7 +73,7 @@ pub(super) fn blocks(grid: &Grid) -> Vec<Block> {
     let count = |cells: u128| (cells & columns).count_ones();
     let mut blocks: Vec<Block> = Vec::new();
     let mut by_meaning = HashMap::new();
-    let (mut current, mut gap) = (0, Vec::new());
+    let (mut current, mut gap, mut aside) = (0, Vec::new(), Vec::new());
     for (row, cells) in patterns.iter().enumerate() {
         if statistics.contains(&row) {
             blocks.get_mut(current).map(|block| block.statistics.insert(row));
@@ -100,6 +100,7 @@ pub(super) fn blocks(grid: &Grid) -> Vec<Block> {
                 by_meaning.insert(meaning, current);
                 blocks.push(next);
             }
+            aside.extend(blocks_aside(grid, &gap, &patterns));
             gap.clear();
         }
         blocks[current].rows.push(row);
@@ -109,7 +110,24 @@ pub(super) fn blocks(grid: &Grid) -> Vec<Block> {
         let widest = block.rows.iter().map(|&row| grid.width(row)).max();
         block.headings = vec![Heading::new("", ""); widest.unwrap_or(0)];
     }
+    blocks.extend(aside.into_iter().chain(blocks_aside(grid, &gap, &patterns)));
+    blocks.sort_by_key(|block| block.rows[0]);
     blocks
+}
+
+/// The tables in a `gap`, whose numbers stand in other columns than most of the grid's.
+fn blocks_aside(grid: &Grid, gap: &[usize], patterns: &[Pattern]) -> Vec<Block> {
+    let is_reading = |row: usize| patterns[row].numbers.count_ones() > 1;
+    let runs: Vec<_> = gap.chunk_by(|&a, &b| is_reading(a) == is_reading(b)).collect();
+    let block = |pair: &[&[usize]]| {
+        let (header, units) = heading(grid, pair[0], patterns[pair[1][0]].numbers);
+        let block = Block::under(grid, Some(header?), units);
+        Some(Block { rows: pair[1].to_vec(), ..block })
+    };
+    runs.windows(2)
+        .filter(|pair| is_reading(pair[1][0]) && pair[1].len() > 1)
+        .filter_map(block)
+        .collect()
 }
 
 /// Whether `block` goes on after the `gap`, whose text would otherwise head the `next` one.
@@ -166,7 +184,9 @@ fn heading(grid: &Grid, gap: &[usize], columns: u128) -> (Option<usize>, Option<
     };
     let holds_units = |row: &usize| {
         let cells = grid.cells(*row).filter(|cell| !cell.is_empty());
-        let is_unit = |cell: &&str| cell.starts_with(['(', '[', '-']) || unit(cell).is_some();
+        let is_unit = |cell: &&str| {
+            cell.starts_with(['(', '[', '-']) || unit(cell.trim_start_matches("in ")).is_some()
+        };
         2 * cells.clone().filter(is_unit).count() >= cells.count()
     };
     let nearest = |rows: &[usize]| {
