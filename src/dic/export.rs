@@ -238,9 +238,11 @@ fn common_unit(
             return Err(table.error(format!("columns {columns} mix units; {remedy}")));
         }
         table.size(index, quantity.unwrap_or(Quantity::Length), "check `columns`")?;
-        if table.unit(index).is_some_and(|own| Some(own) != common) {
-            let (label, to) = (table.label(index), table.unit_symbol(first));
-            notes.push(format!("column {label} is converted to {to}"));
+        let (label, to) = (table.label(index), table.unit_symbol(first));
+        match table.unit(index) {
+            None => notes.push(format!("column {label} names no unit, and is taken to be in {to}")),
+            own if own != common => notes.push(format!("column {label} is converted to {to}")),
+            _ => {}
         }
     }
     Ok(common)

@@ -126,6 +126,9 @@ fn lengths_in_another_unit_than_the_mesh_are_doubted() {
     let in_metres = |x: [f64; 3], u: [f64; 3]| vec![x[0], x[1], u[0] / 1e3, u[1] / 1e3];
     strip.frames("metres", &["x", "y", "ux", "uy"], in_metres);
     assert!(doubts("plain-", "metres-").contains("displacements strain the specimen by only"));
+    strip.frames("metres", &["x", "y", "ux (m)", "uy (m)"], in_metres);
+    let notes = strip.load(&CASE.replace("plain-", "metres-")).unwrap().notes.join("\n");
+    assert!(notes.contains("`x` names no unit, and is taken to be in m"), "{notes}");
     strip.frames("metres", &["x_mm", "y_mm", "ux_m", "uy_m"], in_metres);
     assert_is_strip(&strip.with(&[("plain-", "metres-")]).unwrap());
 }
