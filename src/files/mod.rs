@@ -1,5 +1,6 @@
 //! Reading tables and settings, and writing results safely.
 
+mod guard;
 mod inputs;
 mod order;
 mod output;
@@ -8,6 +9,7 @@ mod table;
 mod text;
 pub mod units;
 
+pub(crate) use guard::guarded;
 pub use inputs::{Inputs, LARGEST_FILE, Paths, digest, read};
 pub use order::in_order;
 pub use output::{Output, Plan, Work, write};

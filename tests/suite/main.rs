@@ -35,3 +35,4 @@ mod tables;
 mod torch_fits;
 #[cfg(feature = "torch")]
 mod torch_parity;
+mod workbooks;

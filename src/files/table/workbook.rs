@@ -2,10 +2,11 @@
 
 use super::Sheet;
 use super::grid::{Grid, MOST_COLUMNS};
+use crate::files::guarded;
 use crate::{Error, Result};
-use calamine::{Data, Reader, Xls, Xlsx, XlsxError};
+use calamine::{Data, Reader, Xls, XlsError, XlsOptions, Xlsx, XlsxError};
 use std::fmt::Display;
-use std::io::{self, Cursor, Read};
+use std::io::Cursor;
 use std::path::Path;
 
 const XLSX: &[u8] = b"PK\x03\x04";
@@ -30,7 +31,10 @@ pub(super) fn sheets(
 ) -> Result<Vec<(String, Grid)>> {
     let mut sheets = Sheets::default();
     let read = if bytes.starts_with(XLS) { Sheets::read_xls } else { Sheets::read_xlsx };
-    read(&mut sheets, bytes, wanted).map_err(|fault| Error::file(path, fault))?;
+    // calamine panics on some damaged files.
+    let outcome = guarded(|| read(&mut sheets, bytes, wanted));
+    let damaged = || Err("is a damaged workbook; save the table as CSV".into());
+    outcome.unwrap_or_else(damaged).map_err(|fault| Error::file(path, fault))?;
     Ok(sheets.done)
 }
 
@@ -68,11 +72,15 @@ impl Sheets {
         if bytes.len() > LARGEST_XLS {
             return Err("is over the limit of 64 MiB for .xls; save it as .xlsx or CSV".into());
         }
-        if spanned_cells(bytes).map_err(|error| unreadable("xls", error))? > MOST_XLS_CELLS {
-            return Err("spans over 8 million cells; save it as .xlsx or CSV".into());
-        }
-        let broken = |error| unreadable("xls", error);
-        let mut workbook = Xls::new(Cursor::new(bytes)).map_err(broken)?;
+        let broken = |error| match error {
+            XlsError::CellLimitExceeded { .. } => {
+                "spans over 8 million cells; save it as .xlsx or CSV".into()
+            }
+            other => unreadable("xls", other),
+        };
+        let mut options = XlsOptions::default();
+        options.max_cells = MOST_XLS_CELLS;
+        let mut workbook = Xls::new_with_options(Cursor::new(bytes), options).map_err(broken)?;
         for name in choose(workbook.sheet_names(), wanted)? {
             let range = workbook.worksheet_range(&name).map_err(broken)?;
             let (top, left) = range.start().unwrap_or_default();
@@ -114,33 +122,6 @@ impl Sheets {
         self.bytes += self.open.bytes();
         self.done.push((name, std::mem::take(&mut self.open)));
     }
-}
-
-/// The cells in the rectangles from A1 to the farthest cell of each sheet of an .xls file. One
-/// far-off cell would make a tiny file take gigabytes, so they are counted before it is unpacked.
-fn spanned_cells(bytes: &[u8]) -> io::Result<usize> {
-    // The types of [MS-XLS] records that start with a cell's row and column.
-    const CELLS: [usize; 7] = [0x0006, 0x00d6, 0x00fd, 0x0203, 0x0204, 0x0205, 0x027e];
-    const RUN_OF_CELLS: usize = 0x00bd;
-    const END_OF_SHEET: usize = 0x000a;
-    let mut file = cfb::CompoundFile::open(Cursor::new(bytes))?;
-    let mut stream = Vec::new();
-    let book = file.open_stream("Workbook").or_else(|_| file.open_stream("Book"))?;
-    book.take(LARGEST_XLS as u64).read_to_end(&mut stream)?;
-    let word = |at: usize| Some(usize::from(u16::from_le_bytes(*stream.get(at..)?.first_chunk()?)));
-    let (mut at, mut total, mut rows, mut columns) = (0, 0, 0, 0);
-    while let (Some(kind), Some(length)) = (word(at), word(at + 2)) {
-        let end = at + 4 + length;
-        if kind == END_OF_SHEET {
-            (total, rows, columns) = (total + rows * columns, 0, 0);
-        } else if kind == RUN_OF_CELLS || CELLS.contains(&kind) {
-            let last_column = if kind == RUN_OF_CELLS { end - 2 } else { at + 6 };
-            rows = word(at + 4).map_or(rows, |row| rows.max(row + 1));
-            columns = word(last_column).map_or(columns, |column| columns.max(column + 1));
-        }
-        at = end;
-    }
-    Ok(total + rows * columns)
 }
 
 fn unreadable(extension: &str, error: impl Display) -> String {

@@ -55,10 +55,10 @@ pub fn parse_vtu(bytes: &[u8], path: &Path) -> Result<VtuFile> {
 fn piece(bytes: &[u8]) -> Result<UnstructuredGridPiece> {
     let text = blocks::checked(bytes)?;
     // vtkio panics on some damaged files.
-    let file = std::panic::catch_unwind(|| {
+    let file = crate::files::guarded(|| {
         Vtk::parse_xml(text.as_bytes()).map_err(|error| error.to_string())
     });
-    let file = file.unwrap_or_else(|_| Err("its arrays do not match their sizes".to_owned()));
+    let file = file.unwrap_or_else(|| Err("its arrays do not match their sizes".to_owned()));
     let file =
         file.map_err(|fault| Error::input(format!("the VTU file is damaged or cut off: {fault}")))?;
     let DataSet::UnstructuredGrid { mut pieces, .. } = file.data else {
