@@ -1,0 +1,6 @@
+//! Gmsh meshes.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    _ = fieldlaw::mesh::parse_gmsh(bytes, "mesh.msh".as_ref());
+});
