@@ -3,7 +3,7 @@
 //! `cargo run --release --example toy_bar [FOLDER]` writes two SVG files.
 
 use fieldlaw::fit::{LossName, LossOptions};
-use fieldlaw::loss::gap::{Score, Tensor};
+use fieldlaw::loss::gap::{HostArray, Score};
 use fieldlaw::output::plot::{Axis, Chart, Colour, Figure, Heat, Scale, Series, Style};
 use fieldlaw::study::toy_bar::{Bar, NOISE, TRUTH, identify, landscape, response};
 use fieldlaw::{Result, files};
@@ -15,7 +15,7 @@ const RUNS: usize = 50;
 const GRID: usize = 40;
 
 /// The free nodes' part of a loss, the ends' part, and their sum.
-fn parts(score: &Score<Tensor>) -> [f64; 3] {
+fn parts(score: &Score<HostArray>) -> [f64; 3] {
     let (total, ends) = (score.total.data[0], score.reactions.data[0]);
     [total - ends, ends, total]
 }

@@ -10,6 +10,8 @@ pub enum Error {
     Input(String),
     /// An iteration did not reach its answer.
     NoConvergence(String),
+    /// The caller asked the job to stop.
+    Cancelled,
 }
 
 /// The result of anything that can fail.
@@ -36,22 +38,26 @@ impl Error {
         match self {
             Self::Input(message) => Self::Input(format!("{subject}: {message}")),
             Self::NoConvergence(message) => Self::NoConvergence(format!("{subject}: {message}")),
+            Self::Cancelled => self,
         }
     }
 
-    /// The process exit status: 2 for bad input, 3 for no convergence.
+    /// The process exit status: 2 for bad input, 3 for no convergence, and an interrupt's 130.
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::Input(_) => 2,
             Self::NoConvergence(_) => 3,
+            Self::Cancelled => 130,
         }
     }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Input(message) | Self::NoConvergence(message)) = self;
-        f.write_str(message)
+        match self {
+            Self::Input(message) | Self::NoConvergence(message) => f.write_str(message),
+            Self::Cancelled => f.write_str("cancelled"),
+        }
     }
 }
 

@@ -19,6 +19,9 @@ pub struct Arguments {
     kinematics: Option<Kinematics>,
     #[command(flatten)]
     table: TableOptions,
+    /// Add the standard error of each stress, as P11_std and so on
+    #[arg(long)]
+    bands: bool,
 }
 
 /// Prints F, W and P as CSV.
@@ -33,5 +36,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let evaluated = states
         .with_truth(&stored.law, kinematics)
         .map_err(|error| error.about(arguments.states.display()))?;
-    super::print(evaluated.to_csv())
+    let deviations = arguments.bands.then(|| evaluated.stress_deviations(&stored, kinematics));
+    let deviations =
+        deviations.transpose().map_err(|error| error.about(arguments.law.display()))?;
+    super::print(evaluated.to_csv_with(deviations.as_deref()))
 }

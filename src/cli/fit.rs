@@ -4,8 +4,9 @@ use super::progress::with_progress;
 use crate::device::Device;
 use crate::files::{self, Output, Plan, Work};
 use crate::fit::{FibreChoice, LossOptions, Options, check_device_form, identify, law_names};
+use crate::loss::Data;
 use crate::output::{Report, Subject};
-use crate::study::{Case, Findings, LawFile};
+use crate::study::{Assessment, Case, LawFile};
 use crate::{Error, Result};
 use clap::builder::PossibleValuesParser;
 use std::path::{Path, PathBuf};
@@ -65,7 +66,7 @@ fn plan(with_fields: bool) -> Plan {
 pub fn run(arguments: Arguments) -> Result<()> {
     check_device_form(&arguments.law, arguments.device)?;
     arguments.device.cards()?;
-    let case = Case::load(&arguments.case)?;
+    let mut case = Case::load(&arguments.case)?;
     let mut details = case.law.clone();
     details.terms = arguments.terms.or(details.terms);
     details.fibres = arguments.fibres.unwrap_or(details.fibres);
@@ -80,20 +81,24 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let with_fields = !arguments.no_fields;
     let plan = plan(with_fields).reading(super::sources(&case, &arguments.case));
     let mut output = Output::begin(&arguments.out, plan)?;
-    let fit = with_progress(|progress| identify(&case.data, &options, progress))
+    let data = Data {
+        experiments: std::mem::take(&mut case.data.experiments),
+        curves: case.data.curves.clone(),
+    };
+    let fit = with_progress(|progress| identify(data, &options, progress))
         .map_err(|e| e.about(arguments.case.display()))?;
-    let findings = Findings::new(&fit, &case, &options);
+    let assessment = Assessment::new(&fit, &case, &options);
     let folder = Path::new(if fit.converged { "" } else { UNCONVERGED });
     output.confine(folder);
-    output.stage(folder.join("law.json"), LawFile::of(&fit).to_json())?;
-    output.stage(folder.join("result.json"), files::json(&findings))?;
+    output.stage(folder.join("law.json"), LawFile::assessed(&fit, &assessment).to_json())?;
+    output.stage(folder.join("result.json"), files::json(&assessment))?;
     if !fit.converged && !arguments.out.join("law.json").exists() {
-        output.stage("result.json", files::json(&findings))?;
+        output.stage("result.json", files::json(&assessment))?;
     }
-    let subject = Subject::Fit(&findings);
+    let subject = Subject::Fit(&assessment);
     Report { subject, case: &case, fit: &fit, with_fields }.stage(&mut output, folder)?;
     super::commit(&mut output)?;
-    super::print(findings.to_string())?;
+    super::print(super::printable(&assessment.to_string()))?;
     fit.converged.then_some(()).ok_or_else(|| {
         Error::NoConvergence(format!(
             "the fit did not converge; its last state is in {}",

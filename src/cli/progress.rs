@@ -16,14 +16,17 @@ pub fn with_progress<T>(job: impl FnOnce(crate::fit::Progress) -> T) -> T {
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }
-    let result = job(&|message| match logged.lock() {
-        Ok(mut last)
-            if bar.is_hidden() && last.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) =>
-        {
-            *last = Some(Instant::now());
-            super::tell(message);
+    let result = job(&|message| {
+        match logged.lock() {
+            Ok(mut last)
+                if bar.is_hidden() && last.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) =>
+            {
+                *last = Some(Instant::now());
+                super::tell(message);
+            }
+            _ => bar.set_message(message.to_owned()),
         }
-        _ => bar.set_message(message.to_owned()),
+        Ok(())
     });
     bar.finish_and_clear();
     result

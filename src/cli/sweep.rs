@@ -54,7 +54,14 @@ impl Arguments {
         if pending.is_empty() {
             return Ok(());
         }
-        with_progress(|progress| sweep.execute(&pending, store, identify, progress))
+        with_progress(|progress| {
+            sweep.execute(
+                &pending,
+                store,
+                |data, options, progress| identify(data, options, progress),
+                progress,
+            )
+        })
     }
 }
 

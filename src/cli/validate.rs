@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
             .reading(states_path.iter().chain([&arguments.law]));
     let output = arguments.out.map(|out| Output::begin(&out, plan)).transpose()?;
     let (validation, prediction) =
-        with_progress(|progress| validate(&stored, &case.data, states.as_ref(), progress))?;
+        with_progress(|progress| validate(&stored, &case, states.as_ref(), progress))?;
     if let Some(mut output) = output {
         output.stage(SCORES, files::json(&validation))?;
         let subject = Subject::Prediction(&stored, &validation);
@@ -52,5 +52,5 @@ pub fn run(arguments: Arguments) -> Result<()> {
             .stage(&mut output, folder)?;
         super::commit(&mut output)?;
     }
-    super::print(validation.to_string())
+    super::print(super::printable(&validation.to_string()))
 }

@@ -45,6 +45,11 @@ impl Tensor {
         values
     }
 
+    /// `values` in this `shape`, on the same device.
+    pub fn beside(&self, values: &[f64], shape: &[usize]) -> Self {
+        Self(tch::Tensor::from_slice(values).to_device(self.0.device())).reshaped(shape)
+    }
+
     /// The length of each axis.
     pub fn lengths(&self) -> Vec<usize> {
         self.0.size().into_iter().map(|length| length as usize).collect()

@@ -1,187 +1,118 @@
-//! From data to a law: the stages of a fit.
+//! From data to a law: the stages of a fit in their order.
 
-use super::calibration::Calibration;
-use super::descent::{Learner, Likelihood, Minimum};
-use super::refinement::Remainder;
-use super::selection::Start;
-use super::subject::Subject;
-
-use super::{FieldFit, Fit, Options, Progress, Uncertainty};
+use super::descent::LEAST_DAMPING;
+use super::family::{Family, Request};
+use super::journal::Journal;
+use super::learners::{Calibration, Fixed, search};
+use super::stages::refinement::{MeshError, raised, refine, will_raise};
+use super::stages::selection::{select, select_refined};
+use super::stages::{Iterate, Minimum, TOLERANCE, converge, enter, network, pilot};
+use super::{FibreChoice, Fit, LossName, Options, Reply};
 use crate::Result;
-use crate::law::{Formula, Law, State};
-use crate::loss::likelihood::Test;
-use crate::loss::{Basis, Data, Objective};
-use crate::physics::Kinematics;
+use crate::law::Law;
+use crate::loss::likelihood::{Likelihood, Unknowns};
+use crate::loss::{Data, Span};
 
-/// The gain of χ² below which a step is the last: half a standard error.
-const TOLERANCE: f64 = 0.25;
+/// A search for fibres only has to find their number and rough directions.
+const SURVEY_TOLERANCE: f64 = 4.0 * TOLERANCE;
 
-impl Data {
-    /// Whether nothing in the data tells of a change of volume.
-    pub fn is_incompressible(&self) -> bool {
-        self.experiments.iter().all(|e| e.kinematics == Kinematics::PlaneStressIncompressible)
-    }
-
-    /// Whether there are experiments, all of them in the plane.
-    pub fn is_planar(&self) -> bool {
-        !self.experiments.is_empty()
-            && self.experiments.iter().all(|e| e.kinematics != Kinematics::Solid)
-    }
+/// Identifies a law from `data`, which the fit keeps; pass a reference to have them copied.
+///
+/// `progress` is told of each step. If it returns [`std::ops::ControlFlow::Break`], the fit ends
+/// with [`crate::Error::Cancelled`].
+pub fn identify<R: Reply>(
+    data: impl Into<Data>,
+    options: &Options,
+    progress: &(impl Fn(&str) -> R + Sync + ?Sized),
+) -> Result<Fit> {
+    on_device(data.into(), options, Journal::new(&|line| progress(line).proceed()))
 }
 
-/// Identifies a law from `data`.
-pub fn identify<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<Fit<'a>> {
+fn on_device(data: Data, options: &Options, journal: Journal) -> Result<Fit> {
     options.loss.check()?;
     super::check_device_form(&options.law, options.device)?;
     match options.device.cards()?[0] {
+        // A training takes its whole step to the device, and any other fit its law alone.
         #[cfg(feature = "torch")]
-        card if card != crate::device::Device::Cpu => {
-            let job = || stages(data, options, progress);
-            // A training takes its whole step to the device, and any other fit its law alone.
-            if options.is_training(data) { card.guard(job)? } else { card.evaluating(job)? }
-        }
-        _ => stages(data, options, progress),
+        card if card != crate::device::Device::Cpu => match options.is_training(&data) {
+            true => card.guard(|| stages(data, options, journal))?,
+            false => card.evaluating(|| stages(data, options, journal))?,
+        },
+        _ => stages(data, options, journal),
     }
 }
 
-fn stages<'a>(data: &'a Data, options: &Options, progress: Progress) -> Result<Fit<'a>> {
+fn stages(data: Data, options: &Options, mut journal: Journal) -> Result<Fit> {
     // On curves alone, every loss is the same least squares.
-    if options.loss.name != super::LossName::Likelihood && !data.experiments.is_empty() {
-        return super::gap::identify(data, options, progress);
+    if options.loss.name != LossName::Likelihood && !data.experiments.is_empty() {
+        return super::gap::identify(data, options, journal);
     }
-    let mut subject = Subject::new(data, options, None)?;
-    let mut likelihood = Likelihood::new(data, options.robust, progress)?;
-    likelihood.flexible = subject.is_flexible();
-    let guess = likelihood.first_guess(data.is_incompressible())?;
-    let mut law = likelihood.pilot(guess, options.details.fibres != super::FibreChoice::None)?;
-    likelihood.raise(&law)?;
-    if let Some(survey) = subject.survey(&options.details) {
-        law = likelihood.select(&survey, (law, Start::Guess), 4.0 * TOLERANCE)?.minimum.law;
-        subject = Subject::new(data, options, Some(&law))?;
-    }
-    let mut discovery = None;
-    let (minimum, remainder) = match subject {
-        Subject::Formula(formula) => likelihood.calibrate(formula, law, options.seed)?,
-        Subject::Terms(selector) => {
-            let (selection, remainder) = likelihood.select_refined(&selector, law, TOLERANCE)?;
-            discovery = selection.discovery();
-            (selection.minimum, remainder)
+    let (journal, request) = (&mut journal, Request::new(&data, options)?);
+    let (mut family, survey) = (request.family(None)?, request.survey());
+    let span = survey.as_ref().map_or(family.span(), |survey| survey.span());
+
+    let (likelihood, guess) = pilot::first_guess(data, options.robust, journal)?;
+    // On a mesh that is kept, the approach's last pass serves an isotropic law too.
+    let serves = !will_raise(&likelihood) && options.details.fibres == FibreChoice::None;
+    let near =
+        pilot::approach(likelihood, guess, if serves { span } else { Span::Parameters }, journal)?;
+    let mut iterate = match raised(&near.likelihood, &near.here.about)? {
+        Some((likelihood, unknowns)) => {
+            drop(near);
+            Iterate::new(likelihood, unknowns, span)?
         }
-        Subject::Network(architecture, angles) => {
-            likelihood.train((architecture, &angles), law, options.seed)?
+        None => near.over(span)?,
+    };
+    if let Some(survey) = survey {
+        let found = select(iterate, (&survey, None), SURVEY_TOLERANCE, journal)?.0;
+        family = request.family(Some(&found.unknowns.law))?;
+        iterate = Iterate::new(found.likelihood, found.unknowns, family.span())?;
+    }
+
+    let (mut ranking, objective) = (None, iterate.here.objective(LEAST_DAMPING));
+    let (minimum, mesh_error) = match family {
+        Family::Formula(formula) => {
+            let found = Law::Formula(search(&objective, &formula, iterate.law(), options.seed).1);
+            let entered = enter(iterate, (&found, Span::Parameters), &mut Calibration, journal)?;
+            let minimum = converge(entered, &mut Calibration, TOLERANCE, journal)?;
+            refine(minimum, (&mut Calibration, false), TOLERANCE, journal)?
+        }
+        Family::Terms(selector) => {
+            let (minimum, found, mesh_error) = select_refined(iterate, &selector, journal)?;
+            ranking = Some(found);
+            (minimum, mesh_error)
+        }
+        Family::CannByAdam(cann) => {
+            let (formula, termination) =
+                cann.train_by_adam(&objective, iterate.law(), options, journal)?;
+            let entered =
+                enter(iterate, (&Law::Formula(formula), Span::Parameters), &mut Fixed, journal)?;
+            let minimum = converge(entered, &mut Fixed, TOLERANCE, journal)?;
+            (Minimum { termination, ..minimum }, MeshError::default())
+        }
+        Family::Network(architecture, angles) => {
+            network::train(iterate, (architecture, &angles), options.seed, journal)?
         }
     };
-    Ok(likelihood.finish(minimum, &remainder, true).chosen(discovery, &options.details))
+    let history = std::mem::take(&mut journal.history);
+    Ok(Fit::at(minimum, Some(mesh_error), history).chosen(ranking, &options.details))
 }
 
 /// The fields of a given law that lie nearest to the measured displacements, and their forces.
 /// The measured forces play no part, so those are predictions.
-pub fn project<'a>(data: &'a Data, law: &Law, progress: Progress) -> Result<Fit<'a>> {
-    let mut likelihood = Likelihood::new(data, true, progress)?;
-    likelihood.curves.clear();
-    likelihood.raise(law)?;
-    likelihood.tests.iter_mut().for_each(|test| test.ignores_forces = true);
-    let minimum = likelihood.converge(law.clone(), &mut Fixed, TOLERANCE)?;
-    Ok(likelihood.finish(minimum, &Remainder::default(), false))
-}
-
-/// Searches for a formula's parameters in a smooth basis, then settles them in their own.
-struct Homing(Calibration);
-
-impl Learner for Homing {
-    fn basis(&self) -> Basis {
-        self.0.basis
-    }
-
-    fn owns(&self, law: &Law) -> bool {
-        self.0.owns(law)
-    }
-
-    fn improve(&mut self, objective: &Objective, law: &Law) -> Law {
-        self.0.basis = Basis::Parameters;
-        self.0.improve(objective, law)
-    }
-}
-
-/// Leaves the law as it is.
-pub(super) struct Fixed;
-
-impl Learner for Fixed {
-    fn basis(&self) -> Basis {
-        Basis::Scale
-    }
-
-    fn owns(&self, _: &Law) -> bool {
-        true
-    }
-
-    fn improve(&mut self, _: &Objective, law: &Law) -> Law {
-        law.clone()
-    }
-}
-
-impl<'a, 'p> Likelihood<'a, 'p> {
-    pub(super) fn new(data: &'a Data, robust: bool, progress: Progress<'p>) -> Result<Self> {
-        progress("smoothing the measured fields");
-        let tests = data
-            .experiments
-            .iter()
-            .map(|e| Test::new(e, e.mesh.clone(), robust))
-            .collect::<Result<_>>()?;
-        let curves = data.curves.iter().filter(|curve| !curve.held_out).collect();
-        Ok(Self { tests, curves, history: Vec::new(), flexible: false, ready: None, progress })
-    }
-
-    /// States of `law` spread over all that the data visited.
-    pub(super) fn visited(&self, law: &Law, directional: bool) -> Vec<State> {
-        let fields = self
-            .tests
-            .iter()
-            .flat_map(|test| test.specimen.visited(&test.fields, law, directional));
-        fields
-            .chain(
-                self.curves
-                    .iter()
-                    .flat_map(|curve| curve.states(law))
-                    .map(|state| state.response.state),
-            )
-            .collect()
-    }
-
-    fn calibrate(
-        &mut self,
-        formula: Formula,
-        law: Law,
-        seed: u64,
-    ) -> Result<(Minimum<'a>, Remainder)> {
-        let directional = Law::Formula(formula.clone()).has_fibres();
-        let mut learner =
-            Homing(Calibration { formula, basis: Basis::Smooth { directional }, seed });
-        let minimum = self.converge(law, &mut learner, TOLERANCE)?;
-        self.refine(minimum, &mut learner, TOLERANCE)
-    }
-
-    fn finish(mut self, mut minimum: Minimum<'a>, remainder: &Remainder, fitted: bool) -> Fit<'a> {
-        self.tests.iter_mut().for_each(|test| test.read_spectrum(&test.residuals()));
-        minimum.model = self.model(minimum.model.passes, &minimum.law);
-        let uncertainty =
-            fitted.then(|| Uncertainty::at(&self, &minimum, remainder.shift.as_deref())).flatten();
-        let Minimum { law, model, converged, stop } = minimum;
-        let visited = self.visited(&law, law.has_fibres());
-        let tests = self.tests.into_iter().zip(&model.passes).zip(&model.levels);
-        let fields =
-            tests.map(|((test, pass), levels)| FieldFit::new(test, pass, levels, &law)).collect();
-        let warnings = remainder.warnings.clone();
-        Fit {
-            law,
-            converged,
-            stop,
-            uncertainty,
-            discovery: None,
-            fields,
-            visited,
-            history: self.history,
-            warnings,
-        }
-    }
+pub fn project(data: Data, law: &Law, progress: super::Progress) -> Result<Fit> {
+    progress("smoothing the measured fields")?;
+    let (likelihood, experiments) = Likelihood::new(Data { curves: Vec::new(), ..data }, true)?;
+    let (unknowns, mut journal) =
+        (Unknowns { law: law.clone(), experiments }, Journal::new(progress));
+    let (mut likelihood, unknowns) =
+        raised(&likelihood, &unknowns)?.unwrap_or((likelihood, unknowns));
+    likelihood.experiments.iter_mut().for_each(|own| own.ignores_forces = true);
+    let minimum = converge(
+        Iterate::new(likelihood, unknowns, Span::Scale)?,
+        &mut Fixed,
+        TOLERANCE,
+        &mut journal,
+    )?;
+    Ok(Fit::at(minimum, None, journal.history))
 }

@@ -1,35 +1,23 @@
-//! Optimisers, term selection and uncertainty.
+//! From data to a law: the minimiser, the learners, the stages of a fit and its covariance.
 
-mod calibration;
-mod cann;
-mod derived;
+mod covariance;
 mod descent;
-mod discovery;
+mod family;
+mod finding;
 pub mod gap;
 mod identification;
-mod least_squares;
-mod network;
+mod journal;
+mod learners;
+mod minimiser;
 mod options;
 mod outcome;
-mod pilot;
-mod ranges;
-mod refinement;
-mod selection;
-mod stability;
-mod subject;
-mod surrogate;
-mod training;
-mod uncertainty;
+mod stages;
 
 pub use crate::loss::gap::{LossName, LossOptions};
-pub use calibration::search;
-pub use discovery::{Alternative, Discovery};
+pub use covariance::{Estimate, Uncertainty};
+pub use finding::{Finding, Verdict};
 pub use identification::{identify, project};
+pub use journal::{Iteration, Progress, Reply};
+pub use learners::{Alternative, Discovery, search};
 pub use options::{Constraint, FibreChoice, LawOptions, Options, check_device_form, law_names};
-pub use outcome::{FieldFit, Fit, Iteration, Misfit};
-pub use ranges::{Extrapolation, ModeRange, extrapolations, ranges};
-pub use stability::Principal;
-pub use uncertainty::{Estimate, Uncertainty};
-
-/// Receives a line on what a long job is doing now.
-pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+pub use outcome::{FieldFit, Fit, Misfit};

@@ -1,7 +1,7 @@
 //! Everything that a law is fitted to.
 
 use crate::dic::{Measurement, Noise};
-use crate::mesh::Mesh;
+use crate::mesh::{Mesh, vector};
 use crate::physics::{Kinematics, Mode};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,26 @@ use serde::{Deserialize, Serialize};
 pub struct Data {
     pub experiments: Vec<Experiment>,
     pub curves: Vec<Curve>,
+}
+
+impl Data {
+    /// Whether nothing in the data tells of a change of volume.
+    pub fn is_incompressible(&self) -> bool {
+        self.experiments.iter().all(|e| e.kinematics == Kinematics::PlaneStressIncompressible)
+    }
+
+    /// Whether there are experiments, all of them in the plane.
+    pub fn is_planar(&self) -> bool {
+        !self.experiments.is_empty()
+            && self.experiments.iter().all(|e| e.kinematics != Kinematics::Solid)
+    }
+}
+
+/// A fit owns its data, so it copies those that are only lent to it.
+impl From<&Data> for Data {
+    fn from(data: &Data) -> Self {
+        data.clone()
+    }
 }
 
 /// A full-field test.
@@ -25,6 +45,24 @@ pub struct Experiment {
     pub measurement: Measurement,
     pub noise: Noise,
     pub boundaries: Vec<Boundary>,
+}
+
+impl Experiment {
+    /// The inverse of a point's stated relative variance.
+    pub(crate) fn weight(&self, point: u32) -> f32 {
+        self.noise
+            .relative
+            .as_ref()
+            .map_or(1.0, |relative| relative[point as usize].powi(-2) as f32)
+    }
+
+    /// The rms of one displacement component in each frame.
+    pub(crate) fn motions(&self) -> impl Iterator<Item = f64> {
+        self.measurement.frames.iter().map(|frame| {
+            let sum: f64 = frame.displacements.iter().map(|&u| vector::dot(u, u)).sum();
+            (sum / (self.mesh.dimension * frame.displacements.len().max(1)) as f64).sqrt()
+        })
+    }
 }
 
 /// The mesh on which equilibrium is solved.

@@ -1,21 +1,15 @@
 //! Where physics meets noise: the data of a fit and the losses that score a law on them.
 
-mod anchors;
-mod chebyshev;
 mod data;
 pub mod gap;
-mod gauge;
 pub mod likelihood;
 mod objective;
-mod sampling;
+mod observation;
+mod reduced;
 mod specimen;
-mod summary;
 
-pub use anchors::Anchors;
-pub use chebyshev::Chebyshev;
 pub use data::*;
-pub use gauge::Gauge;
-pub use objective::{Anchored, Linearised, Objective, Part, WeighedCurve};
-pub use sampling::{Normal, Sampling};
+pub use objective::{CurveResiduals, Evaluated, FieldResiduals, Objective, Part};
+pub use observation::{Normal, Observation, Sampling, WeighedPoints};
+pub use reduced::{Anchors, Departure, ReducedBasis, SizeGauge, Span};
 pub use specimen::{Resultant, Specimen};
-pub use summary::{Basis, Summary};

@@ -1,7 +1,7 @@
 //! A sum of squares in the law alone, whose cost does not depend on any mesh.
 
-use super::summary::{flattened, states_and_directions};
-use super::{Curve, Gauge, Summary};
+use super::reduced::{flattened, states_and_directions};
+use super::{Curve, Departure, ReducedBasis, SizeGauge};
 use crate::law::{Law, State};
 use crate::numerics::dense::{product, view};
 use crate::physics::{Homogeneous, Kinematics, Material};
@@ -20,30 +20,30 @@ pub struct Objective<'a> {
 /// Residuals from one test.
 #[derive(Debug, Clone)]
 pub enum Part<'a> {
-    Field(Anchored<'a>),
-    Curve(WeighedCurve<'a>),
+    Field(FieldResiduals<'a>),
+    Curve(CurveResiduals<'a>),
 }
 
-/// The residuals `offset` + `matrix` c in a summary's coefficients c.
+/// The residuals `offset` + `matrix` c in a reduced basis's coefficients c.
 #[derive(Debug, Clone)]
-pub struct Anchored<'a> {
-    pub summary: &'a Summary,
-    /// What turns c into what the fields feel, where those follow the law.
-    pub gauge: Option<&'a Gauge>,
+pub struct FieldResiduals<'a> {
+    pub reduced: &'a ReducedBasis,
+    /// Where the fields follow the law, what divides the change of shape in c by the law's size.
+    pub gauge: Option<&'a SizeGauge>,
     pub offset: DVector<f64>,
     pub matrix: DMatrix<f64>,
 }
 
 /// A curve's stress errors over their standard deviation.
 #[derive(Debug, Clone, Copy)]
-pub struct WeighedCurve<'a> {
+pub struct CurveResiduals<'a> {
     pub curve: &'a Curve,
     pub deviation: f64,
 }
 
 /// An objective's residuals at one law, and how they change with any term added to it.
 #[derive(Debug, Clone)]
-pub struct Linearised {
+pub struct Evaluated {
     pub residuals: DVector<f64>,
     /// The residuals' rate of change as the law is scaled. Since stress is linear in a formula's
     /// moduli m, its residuals are about `residuals` − `scaling` + (its moduli's columns) m.
@@ -86,8 +86,8 @@ impl Curve {
     }
 }
 
-impl WeighedCurve<'_> {
-    fn linearise(&self, law: &Law, residuals: &mut Vec<f64>, scaling: &mut Vec<f64>) -> Probe {
+impl CurveResiduals<'_> {
+    fn evaluate(&self, law: &Law, residuals: &mut Vec<f64>, scaling: &mut Vec<f64>) -> Probe {
         let (curve, mut probe) =
             (self.curve, Probe { states: Vec::new(), directions: Vec::new(), map: None });
         let (rounding, weight) = (ROUNDING * curve.peak() / self.deviation, curve.weight.sqrt());
@@ -114,20 +114,20 @@ impl WeighedCurve<'_> {
     }
 }
 
-impl Anchored<'_> {
-    fn linearise(
+impl FieldResiduals<'_> {
+    fn evaluate(
         &self,
         law: &Law,
         residuals: &mut Vec<f64>,
         scaling: &mut Vec<f64>,
     ) -> Option<Probe> {
-        let Summary { anchors, projection, reference, .. } = self.summary;
-        let responses = self.summary.material(law).respond(&anchors.strains);
+        let ReducedBasis { anchors, projection, reference, .. } = self.reduced;
+        let responses = self.reduced.material(law).respond(&anchors.strains);
         let gradients = flattened(anchors.space, &responses)?;
         let (mut c, mut slopes) = (projection * (&gradients - reference), self.matrix.clone());
         if let Some(gauge) = self.gauge {
-            let felt = gauge.felt(&c)?;
-            (c, slopes) = (felt.0, product(view(&slopes), view(&felt.1)));
+            let (per_size, rates) = gauge.per_size(&c)?;
+            (c, slopes) = (per_size, product(view(&slopes), view(&rates)));
         }
         let map = product(view(&slopes), view(projection));
         residuals.extend(&(&self.matrix * c + &self.offset));
@@ -148,7 +148,7 @@ impl Part<'_> {
 }
 
 impl Objective<'_> {
-    fn fields(&self) -> impl Iterator<Item = &Anchored<'_>> {
+    fn fields(&self) -> impl Iterator<Item = &FieldResiduals<'_>> {
         self.parts.iter().filter_map(|part| match part {
             Part::Field(field) => Some(field),
             Part::Curve(_) => None,
@@ -160,54 +160,52 @@ impl Objective<'_> {
         self.fields().next().is_some()
     }
 
-    /// About the most that a change of shape as large as the law costs, where fields follow the law.
+    /// About the residuals of a change of shape as large as the law, where fields follow the law.
     pub fn firmness(&self) -> f64 {
         let following = self.fields().filter(|field| field.gauge.is_some());
-        following.map(|field| field.matrix.norm_squared()).sum()
+        following.map(|field| field.matrix.norm_squared()).sum::<f64>().sqrt()
     }
 
     /// The difference of stress from `law` at the strains of the full-field tests, in units of the
     /// relative `tolerance`. `None` if there is no such test, or the law is undefined.
     pub fn likeness(&self, law: &Law, tolerance: f64) -> Option<Objective<'_>> {
-        let parts = self.fields().map(|&Anchored { summary, .. }| {
-            let offset = summary.coefficients(law)? / -tolerance;
+        let parts = self.fields().map(|&FieldResiduals { reduced, .. }| {
+            let offset = reduced.coefficients(law)? / -tolerance;
             let matrix = DMatrix::identity(offset.len(), offset.len()) / tolerance;
-            Some(Part::Field(Anchored { summary, gauge: None, offset, matrix }))
+            Some(Part::Field(FieldResiduals { reduced, gauge: None, offset, matrix }))
         });
         self.has_fields()
             .then_some(Objective { parts: parts.collect::<Option<_>>()?, constant: 0.0 })
     }
 
-    /// The largest [`Summary::distance`] of `law` in any test.
-    pub fn distance(&self, law: &Law) -> f64 {
-        self.fields().map(|field| field.summary.distance(law, field.gauge)).fold(0.0, f64::max)
-    }
-
-    /// Whether `law` [keeps every test stable](Summary::keeps_stable).
-    pub fn keeps_stable(&self, law: &Law) -> bool {
-        self.fields().all(|field| field.summary.keeps_stable(law))
+    /// The farthest that `law` is from the reference of any test.
+    pub fn departure(&self, law: &Law) -> Departure {
+        let each = self.fields().map(|field| field.reduced.departure(law, field.gauge));
+        each.fold(Departure { distance: 0.0, is_stable: true }, |a, b| Departure {
+            distance: a.distance.max(b.distance),
+            is_stable: a.is_stable && b.is_stable,
+        })
     }
 
     /// The residuals of all parts in turn. `None` where the law is undefined.
-    pub fn linearise(&self, law: &Law) -> Option<Linearised> {
+    pub fn evaluate(&self, law: &Law) -> Option<Evaluated> {
         let (mut residuals, mut scaling) = (Vec::new(), Vec::new());
         let probe = |part: &Part| match part {
-            Part::Field(field) => field.linearise(law, &mut residuals, &mut scaling),
-            Part::Curve(curve) => Some(curve.linearise(law, &mut residuals, &mut scaling)),
+            Part::Field(field) => field.evaluate(law, &mut residuals, &mut scaling),
+            Part::Curve(curve) => Some(curve.evaluate(law, &mut residuals, &mut scaling)),
         };
         let probes = self.parts.iter().map(probe).collect::<Option<_>>()?;
-        let linearised =
-            Linearised { residuals: residuals.into(), scaling: scaling.into(), probes };
-        linearised.cost().is_finite().then_some(linearised)
+        let evaluated = Evaluated { residuals: residuals.into(), scaling: scaling.into(), probes };
+        evaluated.cost().is_finite().then_some(evaluated)
     }
 
     /// The objective's value, infinite where the law is undefined.
     pub fn cost(&self, law: &Law) -> f64 {
-        self.linearise(law).map_or(f64::INFINITY, |linearised| self.constant + linearised.cost())
+        self.evaluate(law).map_or(f64::INFINITY, |evaluated| self.constant + evaluated.cost())
     }
 }
 
-impl Linearised {
+impl Evaluated {
     /// The sum of the squared residuals.
     pub fn cost(&self) -> f64 {
         self.residuals.norm_squared()
@@ -218,7 +216,7 @@ impl Linearised {
         self.probes.iter().flat_map(|probe| &probe.states)
     }
 
-    /// The residuals' derivatives in each parameter of `law`, which is the linearised law or one
+    /// The residuals' derivatives in each parameter of `law`, which is the evaluated law or one
     /// added to it.
     pub fn jacobian(&self, law: &Law) -> DMatrix<f64> {
         let block = |probe: &Probe| {

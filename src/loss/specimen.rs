@@ -1,6 +1,6 @@
 //! An experiment on the mesh where its equilibrium is solved.
 
-use super::{Anchors, Experiment, Sampling};
+use super::{Anchors, Experiment, Observation, Sampling, WeighedPoints};
 use crate::dic::Frame;
 use crate::law::{Law, State};
 use crate::mesh::{Mesh, Point, vector};
@@ -8,15 +8,20 @@ use crate::numerics::{Condensed, Dissection};
 use crate::physics::{Body, Material, Space};
 use crate::{Error, Result};
 use nalgebra::{DMatrix, Matrix4, Matrix4x3, Matrix6, Vector3, Vector4, Vector6};
+use std::sync::Arc;
+
+/// The states that stand for all that one experiment visited.
+const VISITED: usize = 60;
 
 /// An experiment, discretised.
-pub struct Specimen<'a> {
-    pub experiment: &'a Experiment,
+#[derive(Clone)]
+pub struct Specimen {
+    pub experiment: Arc<Experiment>,
     pub body: Body,
     pub sampling: Sampling,
     /// The unknowns whose tractions are not known, ascending.
     pub held: Vec<usize>,
-    pub resultants: Vec<Resultant<'a>>,
+    pub resultants: Vec<Resultant>,
     /// The order of elimination for one value a node.
     scalar: Dissection,
     /// Each element's ∫ ∇N · ∇N, scaled to a unit mean diagonal: finer elements smooth less far.
@@ -25,24 +30,24 @@ pub struct Specimen<'a> {
 
 /// A measured sum of nodal forces.
 #[derive(Debug, Clone)]
-pub struct Resultant<'a> {
+pub struct Resultant {
     /// The set and the axis, as in `top y`.
     pub name: String,
     pub unknowns: Vec<usize>,
     /// One for each frame.
-    pub values: &'a [f64],
+    pub values: Vec<f64>,
 }
 
-impl<'a> Specimen<'a> {
+impl Specimen {
     /// `experiment` on `mesh`, which covers the same specimen and has the same sets.
-    pub fn new(experiment: &'a Experiment, mesh: Mesh) -> Result<Self> {
+    pub fn new(experiment: Arc<Experiment>, mesh: Mesh) -> Result<Self> {
         let (mut held, mut resultants, d) = (Vec::new(), Vec::new(), mesh.dimension);
         for boundary in &experiment.boundaries {
             for axis in (0..d).filter(|&axis| boundary.held[axis]) {
                 let unknowns: Vec<usize> =
                     mesh.set(&boundary.set)?.iter().map(|node| node * d + axis).collect();
                 held.extend(&unknowns);
-                if let Some(values) = &boundary.forces[axis] {
+                if let Some(values) = boundary.forces[axis].clone() {
                     let name = format!("{} {}", boundary.set, ["x", "y", "z"][axis]);
                     resultants.push(Resultant { name, unknowns, values });
                 }
@@ -55,6 +60,19 @@ impl<'a> Specimen<'a> {
         let body = Body::new(mesh, experiment.kinematics, experiment.thickness);
         let (scalar, roughness) = (body.dissection(1, &[]), roughness(&body));
         Ok(Self { experiment, body, sampling, held, resultants, scalar, roughness })
+    }
+
+    /// The largest size of a measured force.
+    pub fn peak_force(&self) -> f64 {
+        self.resultants
+            .iter()
+            .flat_map(|r| &r.values)
+            .fold(0.0, |peak, force| force.abs().max(peak))
+    }
+
+    /// The points of `frame` as an observation of a field on this mesh.
+    pub fn points<'a>(&'a self, frame: &'a Frame, weights: &'a [f32]) -> WeighedPoints<'a> {
+        WeighedPoints { mesh: &self.body.mesh, sampling: &self.sampling, frame, weights }
     }
 
     /// H u − y at each point of a frame.
@@ -79,7 +97,7 @@ impl<'a> Specimen<'a> {
             dimension: self.body.dimension(),
             directional: directional || law.has_fibres(),
         };
-        let strains = Anchors::typical(&self.body, space, fields, 60).strains;
+        let strains = Anchors::typical(&self.body, space, fields, VISITED).strains;
         let responses = Material::new(law, self.body.kinematics).over(space).respond(&strains);
         responses
             .iter()
@@ -103,10 +121,9 @@ impl<'a> Specimen<'a> {
         measured: &Frame,
         weights: Vec<f32>,
         width: f64,
-    ) -> Result<impl Fn(&Frame) -> Vec<f64> + use<'s, 'a>> {
+    ) -> Result<impl Fn(&Frame) -> Vec<f64> + use<'s>> {
         let (mesh, d) = (&self.body.mesh, self.body.dimension());
-        let normal =
-            self.sampling.normal(mesh, measured, &weights, &vec![0.0; self.body.unknowns()]);
+        let normal = self.points(measured, &weights).normal(&vec![0.0; self.body.unknowns()]);
         let strength =
             0.25 * width * width * (measured.seen.len() as f64 / mesh.nodes.len() as f64).max(1.0);
         let metrics = (0..mesh.elements.len()).flat_map(|element| normal.metric(element));
@@ -121,7 +138,7 @@ impl<'a> Specimen<'a> {
         Ok(move |frame: &Frame| {
             let mut field = self.affine(frame, &weights);
             for _ in 0..2 {
-                let pull = self.sampling.pull(mesh, frame, &weights, &field);
+                let pull = self.points(frame, &weights).pull(&field).0;
                 let mut change = DMatrix::from_vec(d, mesh.nodes.len(), pull);
                 let none = factors.reduce(&mut change);
                 factors.solve_held(&mut change, &none);

@@ -11,6 +11,7 @@ const DIRECTIONS: [[f64; 3]; 5] =
     [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 0.0, 1.0]];
 
 /// The order of elimination for one mesh, shared by all its matrices.
+#[derive(Clone)]
 pub struct Dissection {
     /// Children come before their parents.
     pub(super) fronts: Vec<Front>,
@@ -20,6 +21,7 @@ pub struct Dissection {
 }
 
 /// One substructure.
+#[derive(Clone)]
 pub(super) struct Front {
     /// In the order of elimination. The first `inner` are eliminated here.
     pub unknowns: Vec<usize>,

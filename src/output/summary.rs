@@ -1,7 +1,7 @@
 //! Results as a few lines of text.
 
-use crate::fit::{Alternative, Discovery, Estimate, ModeRange};
-use crate::study::{CurveScore, FieldScore, Findings, Validation};
+use crate::fit::{Alternative, Discovery, Estimate, Finding, Verdict};
+use crate::study::{Assessment, CurveScore, FieldScore, ModeRange, Validation};
 use std::fmt::{Display, Formatter, Result};
 
 /// `value` to `digits` significant digits, with an exponent only if it is very large or small.
@@ -56,15 +56,21 @@ impl Display for FieldScore {
         if misfit.outliers > 0 {
             write!(f, ", {} outliers", misfit.outliers)?;
         }
-        self.force_error.map_or(Ok(()), |error| write!(f, "; force error {}", percent(error)))
+        self.force_error
+            .filter(|error| error.is_finite())
+            .map_or(Ok(()), |error| write!(f, "; force error {}", percent(error)))
     }
 }
 
 impl Display for CurveScore {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let held = if self.held_out { ", held out" } else { "" };
-        let (name, points, error) = (&self.name, self.points, significant(self.rms_error, 3));
-        write!(f, "{name} ({points} points{held}): rms error {error}, R² {:.4}", self.r_squared)
+        write!(f, "{} ({} points{held}): ", self.name, self.points)?;
+        match self.rms_error {
+            Some(error) => write!(f, "rms error {}", significant(error, 3))?,
+            None => f.write_str("beyond the law's limit")?,
+        }
+        self.r_squared.map_or(Ok(()), |r_squared| write!(f, ", R² {r_squared:.4}"))
     }
 }
 
@@ -108,12 +114,29 @@ fn lines<T: Display>(f: &mut Formatter<'_>, prefix: &str, items: &[T]) -> Result
     items.iter().try_for_each(|item| writeln!(f, "{prefix}{item}"))
 }
 
-impl Display for Findings {
+/// The findings with the worst last, where it is seen, and then their verdict.
+fn conclusion(f: &mut Formatter<'_>, findings: &[Finding]) -> Result {
+    for finding in findings.chunk_by(|a, b| a.severity == b.severity).rev().flatten() {
+        let label = match finding.severity {
+            Verdict::Sound if finding.value.is_some() => "Fitted",
+            Verdict::Sound => "Limit",
+            _ => "Warning",
+        };
+        writeln!(f, "{label}: {}", finding.message)?;
+    }
+    writeln!(f, "Verdict: {}", Verdict::of(findings))
+}
+
+impl Display for Assessment {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        lines(f, "Note: ", &self.notes)?;
         match &self.formula {
             Some(formula) => writeln!(f, "{}: {formula}", self.law)?,
             None => writeln!(f, "{}", self.law)?,
         }
+        self.stress_unit
+            .iter()
+            .try_for_each(|unit| writeln!(f, "Stresses and moduli are in {unit}."))?;
         for (name, estimate) in self.parameters.iter().chain(&self.derived) {
             writeln!(f, "  {name:<16}{estimate}")?;
         }
@@ -128,8 +151,7 @@ impl Display for Findings {
             if self.converged { "Converged" } else { "Not converged" },
             self.stop
         )?;
-        lines(f, "Limit: ", &self.extrapolations)?;
-        lines(f, "Warning: ", &self.warnings)
+        conclusion(f, &self.findings)
     }
 }
 
@@ -141,6 +163,7 @@ impl Display for Validation {
             error.map_or(Ok(()), |error| writeln!(f, "{name} error {}", percent(error)))?;
         }
         lines(f, "", &self.experiments)?;
-        lines(f, "", &self.curves)
+        lines(f, "", &self.curves)?;
+        conclusion(f, &self.findings)
     }
 }

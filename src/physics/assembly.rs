@@ -3,7 +3,7 @@
 //! With B = ∂z/∂u, the forces are Σ v Bᵀ ∂W/∂z over quadrature points of volume v, and the tangent
 //! is Σ v (Bᵀ ∂²W/∂z² B + ∂W/∂z · ∂²z/∂u²).
 
-use super::{Body, Material, Response, Strain};
+use super::{Body, Constitutive, Response, Strain};
 use crate::mesh::Point;
 use crate::numerics::{Jet, Scalar};
 use multiversion::multiversion;
@@ -46,7 +46,7 @@ pub struct Assembly {
 
 impl Body {
     /// The internal nodal forces. `None` where an element is inverted or the law undefined.
-    pub fn forces(&self, material: &Material, field: &[f64]) -> Option<Vec<f64>> {
+    pub fn forces(&self, material: &dyn Constitutive, field: &[f64]) -> Option<Vec<f64>> {
         Some(self.assemble(material, field, None, Tangent::None)?.forces.data.into())
     }
 
@@ -67,7 +67,7 @@ impl Body {
     /// `None` where an element is inverted or the law undefined.
     pub fn assemble(
         &self,
-        material: &Material,
+        material: &dyn Constitutive,
         field: &[f64],
         variations: Option<&dyn Variations>,
         tangent: Tangent,
@@ -91,12 +91,13 @@ impl Body {
     fn assemble_in<const D: usize, const Q: usize>(
         &self,
         elements: Range<usize>,
-        material: &Material,
+        material: &dyn Constitutive,
         field: &[f64],
         variations: Option<&dyn Variations>,
         tangent: Tangent,
     ) -> Option<Assembly> {
-        let (count, varied) = (material.space.count(), variations.map_or(0, Variations::count));
+        let space = material.space();
+        let (count, varied) = (space.count(), variations.map_or(0, Variations::count));
         let mut forces = DMatrix::zeros(1 + varied, self.unknowns());
         // The first part has room for the whole.
         let sizes = self.mesh.elements[elements.start..]
@@ -110,8 +111,7 @@ impl Body {
             jets.clear();
             strains.clear();
             for element in batch.clone() {
-                self.element_gradients(element, field)
-                    .for_each(|g| material.space.push_jets(&g, &mut jets));
+                self.element_gradients(element, field).for_each(|g| space.push_jets(&g, &mut jets));
                 let start = strains.len();
                 let strain =
                     |z: &[Jet<Q>]| -> Strain { from_fn(|k| z.get(k).map_or(0.0, |z| z.value)) };
@@ -119,11 +119,11 @@ impl Body {
                 strains[start..].iter().all(|z| z[0] > -1.0).then_some(())?;
                 self.mix(element, strains[start..].as_flattened_mut(), 6);
             }
-            let responses = material.respond(&strains);
+            let offset = self.points(batch.start).start;
+            let responses = material.update(offset..offset + strains.len(), &strains);
             responses.iter().all(Response::is_finite).then_some(())?;
             let changes = variations.map(|variations| variations.gradients(&strains, &responses));
             let changes = changes.as_ref().map_or(&[][..], |changes| changes.as_slice());
-            let offset = self.points(batch.start).start;
             energy += responses
                 .iter()
                 .zip(&self.volumes()[offset..])

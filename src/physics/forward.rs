@@ -1,6 +1,6 @@
 //! Newton's method for a specimen held by rigid grips.
 
-use super::{Body, Material, Tangent};
+use super::{Body, Constitutive, Tangent};
 use crate::numerics::{Condensed, Dissection};
 use crate::{Error, Result};
 use nalgebra::{DMatrix, DVector};
@@ -38,7 +38,7 @@ pub struct Solution {
 
 struct Problem<'a> {
     body: &'a Body,
-    material: &'a Material<'a>,
+    material: &'a dyn Constitutive,
     grips: &'a [Grip],
     dissection: Dissection,
     /// One row for each gripped unknown, with a one in its grip's column.
@@ -46,12 +46,12 @@ struct Problem<'a> {
 }
 
 /// The equilibrium at each load step, reached in as many increments as it takes.
-/// An unknown in two grips follows the first. `begins` is told of each step.
+/// An unknown in two grips follows the first. `begins` is told of each step, and may end the solve.
 pub fn solve(
     body: &Body,
-    material: &Material,
+    material: &dyn Constitutive,
     grips: &[Grip],
-    begins: impl Fn(usize),
+    begins: impl Fn(usize) -> Result<()>,
 ) -> Result<Vec<Solution>> {
     let mut owners = std::collections::BTreeMap::new();
     for (index, grip) in grips.iter().enumerate().rev() {
@@ -70,7 +70,7 @@ pub fn solve(
     let mut state = Solution { field: vec![0.0; body.unknowns()], forces: vec![0.0; grips.len()] };
     let mut solutions = Vec::new();
     for step in 0..grips.iter().map(|grip| grip.values.len()).min().unwrap_or(0) {
-        begins(step);
+        begins(step)?;
         let (mut done, mut increment) = (0.0, 1.0_f64);
         while done < 1.0 {
             let fraction = f64::min(done + increment, 1.0);

@@ -4,9 +4,18 @@ use super::{Gradient, Kinematics, Space, Strain};
 use crate::law::{Law, State};
 use crate::numerics::{Jet, Number};
 use std::array::from_fn;
+use std::ops::Range;
 
 /// Newton steps allowed for the thickness under plane stress.
 const THICKNESS_STEPS: usize = 40;
+
+/// What gives a body its stress.
+pub trait Constitutive: Sync {
+    /// The variables of the strains that it takes.
+    fn space(&self) -> Space;
+    /// The response to `strains` at these quadrature `points` of the body.
+    fn update(&self, points: Range<usize>, strains: &[Strain]) -> Vec<Response>;
+}
 
 /// A law with the assumption that completes its deformation.
 #[derive(Debug, Clone, Copy)]
@@ -137,6 +146,17 @@ fn condensed<const N: usize, const M: usize>(
         }
     }
     response
+}
+
+/// One elastic law is the same at every point.
+impl Constitutive for Material<'_> {
+    fn space(&self) -> Space {
+        self.space
+    }
+
+    fn update(&self, _: Range<usize>, strains: &[Strain]) -> Vec<Response> {
+        self.respond(strains)
+    }
 }
 
 impl<'a> Material<'a> {

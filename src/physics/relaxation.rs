@@ -1,6 +1,6 @@
 //! The nearest stable equilibrium with the boundary held, from however poor a field.
 
-use super::{Body, Material, Tangent};
+use super::{Body, Constitutive, Tangent};
 use crate::numerics::{Condensed, Dissection};
 use nalgebra::DMatrix;
 
@@ -16,7 +16,7 @@ impl Body {
     /// direction. `None` if the law is undefined at the start or no equilibrium is reached.
     pub fn relaxed(
         &self,
-        material: &Material,
+        material: &dyn Constitutive,
         dissection: &Dissection,
         field: &[f64],
     ) -> Option<Vec<f64>> {

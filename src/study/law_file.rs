@@ -1,6 +1,7 @@
 //! `law.json`: a law with all that is needed to evaluate it.
 
-use crate::fit::Fit;
+use super::Assessment;
+use crate::fit::{Finding, Fit, Uncertainty, Verdict};
 use crate::law::{Law, State};
 use crate::physics::Kinematics;
 use crate::{Error, Result, files};
@@ -18,18 +19,42 @@ pub struct LawFile {
     /// Those of the first experiment, or incompressible plane stress for curves alone.
     pub kinematics: Kinematics,
     pub law: Law,
+    /// The unit of its stresses, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stress_unit: Option<String>,
+    /// That of its fit, if it was assessed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The reasons for that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
     /// Whether the data determined the bulk modulus.
     #[serde(default)]
     pub bulk_measured: bool,
     /// States spread over those that the data visited.
     #[serde(default)]
     pub visited: Vec<State>,
+    /// The errors of its parameters, and its rivals.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncertainty: Option<Uncertainty>,
 }
 
 impl LawFile {
     /// A law that was given rather than fitted.
     pub fn new(law: Law, kinematics: Kinematics) -> Self {
-        Self { format: LAW_FORMAT, kinematics, law, bulk_measured: false, visited: Vec::new() }
+        let (stress_unit, verdict, findings, bulk_measured, visited, uncertainty) =
+            Default::default();
+        Self {
+            format: LAW_FORMAT,
+            kinematics,
+            law,
+            stress_unit,
+            verdict,
+            findings,
+            bulk_measured,
+            visited,
+            uncertainty,
+        }
     }
 
     /// The law of a fit.
@@ -41,7 +66,19 @@ impl LawFile {
                 .iter()
                 .any(|(name, bulk)| name == "bulk_modulus" && bulk.determined),
             visited: fit.visited.clone(),
+            uncertainty: fit.uncertainty.clone(),
             ..Self::new(fit.law.clone(), first.unwrap_or(Kinematics::PlaneStressIncompressible))
+        }
+    }
+
+    /// The same with the verdict and the unit of its `assessment`.
+    pub fn assessed(fit: &Fit, assessment: &Assessment) -> Self {
+        let Assessment { stress_unit, verdict, findings, .. } = assessment;
+        Self {
+            stress_unit: stress_unit.clone(),
+            verdict: Some(*verdict),
+            findings: findings.clone(),
+            ..Self::of(fit)
         }
     }
 
@@ -66,7 +103,8 @@ impl LawFile {
             )));
         }
         let file: Self = serde_json::from_slice(bytes).map_err(refuse)?;
-        file.law.check().map(|()| file)
+        file.law.check()?;
+        file.uncertainty.iter().try_for_each(|known| known.check(&file.law)).map(|()| file)
     }
 
     /// Refuses `kinematics` under which an in-plane law would mean something else than it was fitted as.

@@ -1,11 +1,11 @@
 //! Cases, simulations, validation and sweeps.
 
+mod assessment;
+mod bands;
 mod case;
 pub mod euclid;
 mod example;
-mod findings;
 mod law_file;
-mod limits;
 mod scores;
 mod simulation;
 pub mod specimens;
@@ -14,9 +14,9 @@ pub mod sweep;
 pub mod toy_bar;
 mod validation;
 
+pub use assessment::{Assessment, ModeRange, extrapolations, ranges};
 pub use case::{CASE_TEMPLATE, Case, case_plan, write_case, write_case_with};
 pub use example::write_example;
-pub use findings::Findings;
 pub use law_file::{LAW_FORMAT, LawFile};
 pub use scores::{CurveScore, FieldScore, Forces};
 pub use simulation::{Load, Rig, Simulation, with_noise};

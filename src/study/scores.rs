@@ -2,7 +2,8 @@
 
 use crate::fit::{FieldFit, Misfit};
 use crate::law::Law;
-use crate::loss::Curve;
+use crate::loss::{Curve, Reading};
+use crate::physics::{Kinematics, Material, Mode};
 use serde::Serialize;
 
 /// A full-field test beside a law.
@@ -31,10 +32,16 @@ pub struct Forces {
 pub struct CurveScore {
     pub name: String,
     pub held_out: bool,
+    pub mode: Mode,
     pub points: usize,
-    pub rms_error: f64,
+    /// The rms error of stress. This and the next two are `None` where the law is undefined.
+    pub rms_error: Option<f64>,
+    /// The same over the rms stress.
+    pub relative_error: Option<f64>,
     /// The coefficient of determination, which is negative where the mean would do better.
-    pub r_squared: f64,
+    pub r_squared: Option<f64>,
+    /// The stretch or shear from which the law is undefined, if the curve passes it.
+    pub limit: Option<f64>,
 }
 
 impl FieldScore {
@@ -67,14 +74,33 @@ impl CurveScore {
     pub fn new(curve: &Curve, law: &Law) -> Self {
         let (measured, points) =
             (|| curve.readings.iter().map(|reading| reading.stress), curve.readings.len());
-        let error: f64 = measured().zip(curve.predicted(law)).map(|(m, p)| (p - m).powi(2)).sum();
+        let predicted = curve.predicted(law);
+        let error: f64 = measured().zip(&predicted).map(|(m, p)| (p - m).powi(2)).sum();
         let mean = measured().sum::<f64>() / points as f64;
+        let finite = |value: f64| value.is_finite().then_some(value);
+        let beyond = curve.readings.iter().zip(&predicted).find(|pair| !pair.1.is_finite());
         Self {
             name: curve.name.clone(),
             held_out: curve.held_out,
+            mode: curve.mode,
             points,
-            rms_error: (error / points as f64).sqrt(),
-            r_squared: 1.0 - error / measured().map(|m| (m - mean).powi(2)).sum::<f64>(),
+            rms_error: finite((error / points as f64).sqrt()),
+            relative_error: finite((error / measured().map(|m| m * m).sum::<f64>()).sqrt()),
+            r_squared: finite(1.0 - error / measured().map(|m| (m - mean).powi(2)).sum::<f64>()),
+            limit: beyond.map(|(reading, _)| limit(law, curve.mode, reading)),
         }
     }
+}
+
+/// The amount at which `law` ends, on the straight way from rest to a `reading` beyond its limit.
+fn limit(law: &Law, mode: Mode, reading: &Reading) -> f64 {
+    let (material, rest) =
+        (Material::new(law, Kinematics::PlaneStress), f64::from(mode != Mode::SimpleShear));
+    let at =
+        |part: f64| [rest + part * (reading.amount - rest), 1.0 + part * (reading.across - 1.0)];
+    let halve = |(good, bad): (f64, f64), _| match 0.5 * (good + bad) {
+        middle if mode.deform(&material, &[at(middle)])[0].stresses[0].is_finite() => (middle, bad),
+        middle => (good, middle),
+    };
+    at((0..20).fold((0.0, 1.0), halve).0)[0]
 }

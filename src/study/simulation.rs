@@ -2,7 +2,7 @@
 
 use super::States;
 use crate::dic::{Frame, Measurement, Noise, NoiseModel};
-use crate::fit::Progress;
+use crate::fit::Reply;
 use crate::law::Law;
 use crate::loss::{Boundary, Discretisation, Experiment};
 use crate::mesh::{Mesh, vector};
@@ -55,7 +55,11 @@ impl Load {
 
 impl Rig {
     /// The test's outcome for `law`.
-    pub fn simulate(&self, law: &Law, progress: Progress) -> Result<Simulation> {
+    pub fn simulate<R: Reply>(
+        &self,
+        law: &Law,
+        progress: &(impl Fn(&str) -> R + ?Sized),
+    ) -> Result<Simulation> {
         let (mesh, d) = (&self.mesh, self.kinematics.dimension());
         let confined = matches!(self.kinematics, Kinematics::PlaneStrain | Kinematics::Solid);
         if mesh.dimension != d || self.loads.iter().any(|load| load.axis >= d) {
@@ -85,7 +89,7 @@ impl Rig {
         let body = Body::new(mesh.clone(), self.kinematics, self.thickness);
         let solutions =
             physics::solve(&body, &Material::new(law, self.kinematics), &grips, |step| {
-                progress(&format!("load step {} of {}", step + 1, self.steps))
+                progress(&format!("load step {} of {}", step + 1, self.steps)).proceed()
             })?;
 
         let mut boundaries: Vec<Boundary> = Vec::new();

@@ -55,6 +55,58 @@ fn deformation(gradient: &Gradient, dimension: usize) -> Matrix3<f64> {
     Matrix3::from_row_slice(&resized(gradient, dimension, 3)) + Matrix3::identity()
 }
 
+fn refuse<T>(state: usize, why: &str) -> Result<T> {
+    Err(Error::input(format!("state {} {why}", state + 1)))
+}
+
+/// From the states of a table to those that a law takes, and from its stresses back.
+pub(super) struct Completion {
+    /// The dimensions of the table and of the kinematics that were asked for.
+    dimensions: (usize, usize),
+    /// Whether a pressure keeps the volume.
+    constrained: bool,
+    /// Those under which the law is read.
+    pub kinematics: Kinematics,
+}
+
+impl Completion {
+    pub fn new(states: &States, law: &Law, kinematics: Kinematics) -> Result<Self> {
+        let (own, d) = (states.dimension, kinematics.dimension());
+        let leaves_plane = |g: &Gradient| d < own && [2, 5, 6, 7].iter().any(|&k| g[k] != 0.0);
+        if d > own {
+            return Err(Error::input(
+                "`solid` needs all nine components of F; add them, or choose a plane --kinematics",
+            ));
+        } else if let Some(state) = states.gradients.iter().position(leaves_plane) {
+            return refuse(state, "shears out of the plane; use --kinematics solid");
+        }
+        let constrained = law.is_incompressible()
+            && matches!(kinematics, Kinematics::PlaneStrain | Kinematics::Solid);
+        Ok(Self {
+            dimensions: (own, d),
+            constrained,
+            kinematics: if constrained { Kinematics::Solid } else { kinematics },
+        })
+    }
+
+    pub fn gradient(&self, given: &Gradient) -> Gradient {
+        let (own, d) = self.dimensions;
+        resized(&resized(given, own, d), d, self.kinematics.dimension())
+    }
+
+    /// The table's P at a completed `gradient`, with any pressure that frees the z faces. It is
+    /// linear in `piola`.
+    pub fn piola(&self, gradient: &Gradient, piola: &Gradient) -> Gradient {
+        let mut piola = *piola;
+        if self.constrained {
+            let (f, own) = (deformation(gradient, 3), Matrix3::from_row_slice(&piola));
+            let pressure = f.try_inverse().unwrap_or_default() * (own * f.transpose())[(2, 2)];
+            piola.copy_from_slice((own.transpose() - pressure).as_slice());
+        }
+        resized(&piola, self.kinematics.dimension(), self.dimensions.0)
+    }
+}
+
 impl States {
     /// Reads the columns `F11,F12,F21,F22` or all nine, and `W` and `P11`… if they are there.
     pub fn read(path: &Path, with_truth: bool) -> Result<Self> {
@@ -111,44 +163,24 @@ impl States {
 
     /// W and P at each state. An incompressible law takes the pressure that frees the z faces.
     pub fn evaluate(&self, law: &Law, kinematics: Kinematics) -> Result<Vec<Stress>> {
-        let (own, d) = (self.dimension, kinematics.dimension());
-        let refuse =
-            |state: usize, why: &str| Err(Error::input(format!("state {} {why}", state + 1)));
-        if d > own {
-            return Err(Error::input(
-                "`solid` needs all nine components of F; add them, or choose a plane --kinematics",
-            ));
-        } else if let Some(state) =
-            self.gradients.iter().position(|g| d < own && [2, 5, 6, 7].iter().any(|&k| g[k] != 0.0))
-        {
-            return refuse(state, "shears out of the plane; use --kinematics solid");
-        }
-        let constrained = law.is_incompressible()
-            && matches!(kinematics, Kinematics::PlaneStrain | Kinematics::Solid);
-        let (inner, kinematics) =
-            if constrained { (3, Kinematics::Solid) } else { (d, kinematics) };
+        let completion = Completion::new(self, law, kinematics)?;
         let gradients: Vec<Gradient> =
-            self.gradients.iter().map(|g| resized(&resized(g, own, d), d, inner)).collect();
-        let material = Material::new(law, kinematics);
+            self.gradients.iter().map(|g| completion.gradient(g)).collect();
+        let material = Material::new(law, completion.kinematics);
         let mut stresses: Vec<Stress> =
             gradients.par_chunks(4096).flat_map_iter(|chunk| material.stresses(chunk)).collect();
         for (state, (stress, gradient)) in stresses.iter_mut().zip(&gradients).enumerate() {
-            if constrained {
-                let (f, piola) = (deformation(gradient, 3), Matrix3::from_row_slice(&stress.piola));
-                if (f.determinant() - 1.0).abs() > ISOCHORIC {
-                    return refuse(
-                        state,
-                        "changes the volume, but the law is incompressible; give det F = 1, or use plane stress",
-                    );
-                }
-                let pressure =
-                    f.try_inverse().unwrap_or_default() * (piola * f.transpose())[(2, 2)];
-                stress.piola.copy_from_slice((piola.transpose() - pressure).as_slice());
-            }
-            if !(stress.energy + stress.piola.iter().sum::<f64>()).is_finite() {
+            if completion.constrained
+                && (deformation(gradient, 3).determinant() - 1.0).abs() > ISOCHORIC
+            {
+                return refuse(
+                    state,
+                    "changes the volume, but the law is incompressible; give det F = 1, or use plane stress",
+                );
+            } else if !(stress.energy + stress.piola.iter().sum::<f64>()).is_finite() {
                 return refuse(state, "lies beyond the strains at which the law is defined");
             }
-            stress.piola = resized(&stress.piola, inner, own);
+            stress.piola = completion.piola(gradient, &stress.piola);
         }
         Ok(stresses)
     }
@@ -179,17 +211,28 @@ impl States {
 
     /// The table with the columns of F, then W and P where those are known.
     pub fn to_csv(&self) -> String {
+        self.to_csv_with(None)
+    }
+
+    /// The same, followed by any standard errors of P.
+    pub(crate) fn to_csv_with(&self, deviations: Option<&[Gradient]>) -> String {
         let (d, mut header) = (self.dimension, names('F', self.dimension));
         header.extend(
             self.energies
                 .iter()
                 .map(|_| "W".into())
-                .chain(self.stresses.iter().flat_map(|_| names('P', d))),
+                .chain(self.stresses.iter().flat_map(|_| names('P', d)))
+                .chain(deviations.iter().flat_map(|_| names('P', d)).map(|name| name + "_std")),
         );
         let row = |(state, gradient): (usize, &Gradient)| {
             let energy = self.energies.iter().map(|energies| energies[state]);
-            let stress =
-                self.stresses.iter().flat_map(|stresses| &stresses[state][..d * d]).copied();
+            let stress = self
+                .stresses
+                .as_deref()
+                .into_iter()
+                .chain(deviations)
+                .flat_map(|all| &all[state][..d * d])
+                .copied();
             (0..d * d).map(|k| gradient[k] + identity(d, k)).chain(energy).chain(stress).collect()
         };
         files::csv(

@@ -1,9 +1,9 @@
 //! The toy bar: a rod of varying section and the law ε = a σ + b σ², under the same losses as a mesh.
 
 use crate::Result;
-use crate::fit::gap::Adam;
+use crate::fit::gap::{Adam, Trainer};
 use crate::loss::gap::{
-    Array, Filter, Landscape, Layout, Loss, LossOptions, Operator, Score, Tensor,
+    Array, Filter, HostArray, Landscape, Layout, Loss, LossOptions, Operator, Score,
 };
 use crate::numerics::random::{Generator, generator, normal};
 use rand::RngExt;
@@ -35,13 +35,13 @@ fn section(element: usize) -> f64 {
 /// Independent measurements of the bar, one a run. Its parameters are ln a and ln b.
 pub struct Bar {
     /// By run, step and element.
-    strains: Tensor,
+    strains: HostArray,
     /// What the last draw added to the strains, and the last parameters.
-    draw: Tensor,
-    parameters: Tensor,
+    draw: HostArray,
+    parameters: HostArray,
     noise: f64,
     filter: Filter,
-    layout: Layout<Tensor>,
+    layout: Layout<HostArray>,
     /// The source of the draws.
     pub generator: Generator,
 }
@@ -50,8 +50,8 @@ pub struct Bar {
 type Visit<'a> = &'a (dyn Fn([f64; 2], [usize; 2], &[f64], &mut [f64]) + Sync);
 
 /// The strains of white noise on the nodes.
-fn noisy_strains(shape: [usize; 3], noise: f64, random: &mut Generator) -> Tensor {
-    let mut strains = Tensor::zeros([shape[0], shape[1], shape[2], ELEMENTS]);
+fn noisy_strains(shape: [usize; 3], noise: f64, random: &mut Generator) -> HostArray {
+    let mut strains = HostArray::zeros([shape[0], shape[1], shape[2], ELEMENTS]);
     for row in strains.data.chunks_mut(ELEMENTS) {
         let nodes: Vec<f64> = (0..=ELEMENTS).map(|_| noise * normal(random)).collect();
         row.iter_mut().zip(nodes.windows(2)).for_each(|(strain, ends)| *strain = ends[1] - ends[0]);
@@ -74,29 +74,29 @@ impl Bar {
             (TRUTH[0] + TRUTH[1] * stress) * stress
         };
         let exact =
-            Tensor::new([1, steps, 1, ELEMENTS], (0..steps * ELEMENTS).map(exact).collect());
+            HostArray::new([1, steps, 1, ELEMENTS], (0..steps * ELEMENTS).map(exact).collect());
         let mut generator = generator(seed, 0);
         let strains = exact.plus(&noisy_strains([runs, steps, 1], noise, &mut generator));
         let free = |entry: usize| f64::from(entry < ELEMENTS - 1);
-        let is_free = Tensor::new(
+        let is_free = HostArray::new(
             [1, steps, 1, ENTRIES],
             (0..steps * ENTRIES).map(|k| free(k % ENTRIES)).collect(),
         );
-        let forces = Tensor::new([1, steps, 1, 1], (0..steps).map(force).collect());
+        let forces = HostArray::new([1, steps, 1, 1], (0..steps).map(force).collect());
         let is_reaction = is_free.affine(-1.0, 1.0);
         let (loads, drawn) = (is_reaction.times(&forces), noise.max(1e-3 * NOISE));
         let layout = Layout {
             free: ELEMENTS - 1,
-            sensor: Tensor::row(vec![0.0]),
-            noise_share: Tensor::row(vec![(noise / drawn).powi(2)]),
-            load_squares: Tensor::row(vec![loads.data.iter().map(|load| load * load).sum()]),
+            sensor: HostArray::row(vec![0.0]),
+            noise_share: HostArray::row(vec![(noise / drawn).powi(2)]),
+            load_squares: HostArray::row(vec![loads.data.iter().map(|load| load * load).sum()]),
             is_free,
             is_reaction,
             loads,
             steps,
         };
         let nodes: Vec<_> = (1..ELEMENTS).map(|node| (0, [node as f64, 0.0, 0.0])).collect();
-        let (filter, none) = (Filter::new(&nodes, options.alpha)?, Tensor::row(vec![0.0]));
+        let (filter, none) = (Filter::new(&nodes, options.alpha)?, HostArray::row(vec![0.0]));
         Ok(Self {
             strains,
             draw: none.clone(),
@@ -109,9 +109,9 @@ impl Bar {
     }
 
     /// Calls `visit` with the law and the strains of each run, step and row, and `size` numbers to fill.
-    fn each(&self, strains: &Tensor, size: usize, visit: Visit) -> Tensor {
+    fn each(&self, strains: &HostArray, size: usize, visit: Visit) -> HostArray {
         let [runs, steps, rows, _] = strains.shape();
-        let mut out = Tensor::zeros([runs.max(self.parameters.shape()[0]), steps, rows, size]);
+        let mut out = HostArray::zeros([runs.max(self.parameters.shape()[0]), steps, rows, size]);
         out.data.par_chunks_mut(size).enumerate().for_each(|(k, out)| {
             let (run, step) = (k / rows / steps, k / rows % steps);
             let law = [0, 1].map(|p| self.parameters.matrix(run, 0)[p].exp());
@@ -125,7 +125,7 @@ impl Bar {
         out
     }
 
-    fn forces(&mut self, parameters: &Tensor, added: &Tensor) -> Tensor {
+    fn forces(&mut self, parameters: &HostArray, added: &HostArray) -> HostArray {
         self.parameters = parameters.clone();
         self.each(&self.strains.plus(added), ENTRIES, &|law, _, strains, entries| {
             let force = |(element, &strain)| section(element) * response(law, strain).0;
@@ -139,7 +139,7 @@ impl Bar {
     }
 
     /// ∂σ/∂a = −k σ and ∂σ/∂b = −k σ², with the stiffness k.
-    fn pull(&self, strains: &Tensor, entries: &Tensor) -> Tensor {
+    fn pull(&self, strains: &HostArray, entries: &HostArray) -> HostArray {
         let by_step = self.each(strains, 2, &|law, [run, step], strains, gradient| {
             let entries = entries.matrix(run, step);
             for (element, &strain) in strains.iter().enumerate() {
@@ -157,46 +157,51 @@ impl Bar {
 }
 
 impl Operator for Bar {
-    type Array = Tensor;
+    type Array = HostArray;
 
-    fn layout(&self) -> &Layout<Tensor> {
+    fn layout(&self) -> &Layout<HostArray> {
         &self.layout
     }
 
-    fn residuals(&mut self, parameters: &Tensor) -> Tensor {
-        self.forces(parameters, &Tensor::row(vec![0.0])).minus(&self.layout.loads)
+    fn residuals(&mut self, parameters: &HostArray) -> HostArray {
+        self.forces(parameters, &HostArray::row(vec![0.0])).minus(&self.layout.loads)
     }
 
-    fn disturbed(&mut self, parameters: &Tensor) -> Tensor {
+    fn disturbed(&mut self, parameters: &HostArray) -> HostArray {
         self.draw = noisy_strains([1; 3], self.noise, &mut self.generator);
         self.forces(parameters, &self.draw.clone()).minus(&self.layout.loads)
     }
 
-    fn pull_back(&self, measured: &Tensor, disturbed: Option<&Tensor>) -> Tensor {
+    fn pull_back(&self, measured: &HostArray, disturbed: Option<&HostArray>) -> HostArray {
         let moved = disturbed.map(|entries| self.pull(&self.strains.plus(&self.draw), entries));
         moved.iter().fold(self.pull(&self.strains, measured), |sum, part| sum.plus(part))
     }
 
-    fn perturbations(&mut self, parameters: &Tensor, draws: usize, linearised: bool) -> Tensor {
+    fn perturbations(
+        &mut self,
+        parameters: &HostArray,
+        draws: usize,
+        linearised: bool,
+    ) -> HostArray {
         let factor = if linearised { 1e-3 } else { 1.0 };
         let added = noisy_strains([1, 1, draws], factor * self.noise, &mut self.generator);
-        let measured = self.forces(parameters, &Tensor::row(vec![0.0]));
+        let measured = self.forces(parameters, &HostArray::row(vec![0.0]));
         self.forces(parameters, &added).minus(&measured).scaled(factor.recip())
     }
 
-    fn filter(&self, residuals: &Tensor, transposed: bool) -> Tensor {
+    fn filter(&self, residuals: &HostArray, transposed: bool) -> HostArray {
         self.filter.apply(residuals, transposed)
     }
 }
 
-fn logarithms(laws: &[[f64; 2]]) -> Tensor {
-    Tensor::new([laws.len(), 1, 1, 2], laws.as_flattened().iter().map(|p| p.ln()).collect())
+fn logarithms(laws: &[[f64; 2]]) -> HostArray {
+    HostArray::new([laws.len(), 1, 1, 2], laws.as_flattened().iter().map(|p| p.ln()).collect())
 }
 
 /// The loss of each of `laws` on a `bar` of one run. Any covariance is that of the true law.
-pub fn landscape(bar: Bar, options: &LossOptions, laws: &[[f64; 2]]) -> Vec<Score<Tensor>> {
+pub fn landscape(bar: Bar, options: &LossOptions, laws: &[[f64; 2]]) -> Vec<Score<HostArray>> {
     let mut loss = Loss::new(bar, options);
-    loss.refresh(&logarithms(&[TRUTH]), 1);
+    loss.refresh(&logarithms(&[TRUTH]), false);
     let draws = loss.operator.generator.clone();
     let score = |&law: &[f64; 2]| {
         loss.operator.generator = draws.clone();
@@ -209,10 +214,8 @@ pub fn landscape(bar: Bar, options: &LossOptions, laws: &[[f64; 2]]) -> Vec<Scor
 pub fn identify(mut bar: Bar, options: &LossOptions) -> Vec<[f64; 2]> {
     let start = |_| [(); 2].map(|()| bar.generator.random_range(-1.0..1.0_f64).exp2());
     let starts: Vec<[f64; 2]> = (0..bar.strains.shape()[0]).map(start).collect();
-    let (mut loss, mut adam) =
-        (Loss::new(bar, options), Adam::new(logarithms(&starts), Tensor::row(vec![1.0])));
-    while adam.epoch < options.epochs {
-        adam.advance(&mut loss, options);
-    }
-    adam.parameters.data.as_chunks::<2>().0.iter().map(|law| law.map(f64::exp)).collect()
+    let mut adam =
+        Adam::new(Loss::new(bar, options), logarithms(&starts), HostArray::row(vec![1.0]), options);
+    let ends = adam.advance(&[(1..=options.epochs).map(|epoch| options.rate(epoch)).collect()]);
+    ends.into_iter().map(|(_, law)| [law[0].exp(), law[1].exp()]).collect()
 }

@@ -1,8 +1,8 @@
 //! A law on a test that it was not fitted to.
 
-use super::{CurveScore, FieldScore, LawFile, Score, States};
-use crate::fit::{Fit, Progress, project};
-use crate::loss::Data;
+use super::assessment::of_prediction;
+use super::{Case, CurveScore, FieldScore, LawFile, Score, States};
+use crate::fit::{Finding, Fit, Reply, Verdict, project};
 use crate::physics::Kinematics;
 use crate::{Error, Result};
 use serde::Serialize;
@@ -10,6 +10,10 @@ use serde::Serialize;
 /// The scores of a prediction.
 #[derive(Debug, Clone, Serialize)]
 pub struct Validation {
+    /// How far the law predicts the test.
+    pub verdict: Verdict,
+    /// The reasons for that, the worst first.
+    pub findings: Vec<Finding>,
     /// Against the true energy and stress, where those are known.
     #[serde(flatten)]
     pub states: Score,
@@ -17,15 +21,15 @@ pub struct Validation {
     pub curves: Vec<CurveScore>,
 }
 
-/// Predicts the forces and fields of `data` from the motion of its boundaries, and scores them and
+/// Predicts the forces and fields of `case` from the motion of its boundaries, and scores them and
 /// any true `states`. Also returns the predicted fields.
-pub fn validate<'a>(
+pub fn validate<R: Reply>(
     stored: &LawFile,
-    data: &'a Data,
+    case: &Case,
     states: Option<&States>,
-    progress: Progress,
-) -> Result<(Validation, Fit<'a>)> {
-    let law = &stored.law;
+    progress: &(impl Fn(&str) -> R + Sync + ?Sized),
+) -> Result<(Validation, Fit)> {
+    let (law, data) = (&stored.law, &case.data);
     for experiment in &data.experiments {
         let (kinematics, name) = (experiment.kinematics, &experiment.name);
         if law.is_incompressible()
@@ -37,7 +41,7 @@ pub fn validate<'a>(
         }
         stored.check_kinematics(kinematics).map_err(|error| error.about(name))?;
     }
-    let prediction = project(data, law, progress)?;
+    let prediction = project(data.clone(), law, &|line| progress(line).proceed())?;
     if !prediction.converged {
         return Err(Error::NoConvergence(format!(
             "the law has no equilibrium near the measured fields: {}",
@@ -46,13 +50,13 @@ pub fn validate<'a>(
     }
     let kinematics =
         data.experiments.first().map_or(stored.kinematics, |experiment| experiment.kinematics);
-    let validation = Validation {
-        states: states
-            .map(|states| states.score(law, states.kinematics_for(law, kinematics)))
-            .transpose()?
-            .unwrap_or_default(),
-        experiments: prediction.fields.iter().map(FieldScore::new).collect(),
-        curves: data.curves.iter().map(|curve| CurveScore::new(curve, law)).collect(),
-    };
-    Ok((validation, prediction))
+    let score = |states: &States| states.score(law, states.kinematics_for(law, kinematics));
+    let states = states.map(score).transpose()?.unwrap_or_default();
+    let experiments: Vec<_> = prediction.fields.iter().map(FieldScore::new).collect();
+    let curves: Vec<_> = data.curves.iter().map(|curve| CurveScore::new(curve, law)).collect();
+    let findings = of_prediction(&prediction, case, (&experiments, &curves, &states));
+    Ok((
+        Validation { verdict: Verdict::of(&findings), findings, states, experiments, curves },
+        prediction,
+    ))
 }

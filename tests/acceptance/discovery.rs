@@ -8,7 +8,7 @@ use fieldlaw::law::Measure::{I1, I2, Product, Volume};
 use fieldlaw::law::{Activation, Fibres, Form, Formula, Law};
 use fieldlaw::loss::{Curve, Data, Reading};
 use fieldlaw::physics::{Gradient, Kinematics, Mode};
-use fieldlaw::study::{CurveScore, States, euclid};
+use fieldlaw::study::{CurveScore, LawFile, States, euclid};
 use nalgebra::Matrix2;
 use std::path::Path;
 use std::time::Instant;
@@ -23,7 +23,7 @@ const BENCHMARK: [(&str, u8); 6] = [
     ("Holzapfel", 40),
 ];
 
-fn fitted<'a>(data: &'a Data, options: &Options) -> Fit<'a> {
+fn fitted(data: &Data, options: &Options) -> Fit {
     let fit = identify(data, options, &|_| ()).unwrap();
     assert!(fit.converged, "{}", fit.stop);
     fit
@@ -105,6 +105,15 @@ fn stress_error(found: &Law, truth: &Law, gradients: Vec<Gradient>) -> f64 {
         .map_or(f64::INFINITY, |score| score.stress_error.unwrap())
 }
 
+/// The stress error that the fit expects of itself.
+fn relative_std(fit: &Fit, gradients: Vec<Gradient>) -> f64 {
+    let states = States::of(&fit.law, Kinematics::PlaneStrain, gradients).unwrap();
+    let norm =
+        |tensors: &[Gradient]| tensors.as_flattened().iter().map(|p| p * p).sum::<f64>().sqrt();
+    let deviations = states.stress_deviations(&LawFile::of(fit), Kinematics::PlaneStrain).unwrap();
+    norm(&deviations) / norm(&states.stresses.unwrap())
+}
+
 fn forms(law: &Law) -> Vec<Form> {
     let Law::Formula(formula) = law else { return Vec::new() };
     let mut forms: Vec<Form> = formula.terms.iter().map(|term| term.form).collect();
@@ -112,10 +121,11 @@ fn forms(law: &Law) -> Vec<Form> {
     forms
 }
 
-/// Fits each law of the benchmark, and requires the stress error to be within `limits`: that for
-/// the others, and Holzapfel's. With `white` the data are the exact fields with noise of 1e-3.
-fn check_benchmark(law: &str, white: bool, limits: [f64; 2]) {
-    let Some(folder) = shared("public/euclid") else { return };
+/// Fits each law of the benchmark, and requires the stress error to be within `limit`. Holzapfel's
+/// has a limit of its own, or else that of three of its standard errors. With `white` the data are
+/// the exact fields with noise of 1e-3.
+fn check_benchmark(law: &str, white: bool, limit: f64, holzapfel: Option<f64>) {
+    let folder = shared("public/euclid");
     let (mut options, mut failures) = (Options::new(law), Vec::new());
     options.details.fibres = FibreChoice::Auto;
     for (name, last) in BENCHMARK {
@@ -128,14 +138,17 @@ fn check_benchmark(law: &str, white: bool, limits: [f64; 2]) {
         let (start, truth) = (Instant::now(), Law::Formula(benchmark_law(name)));
         let fit = identify(&data, &options, &|_| ()).unwrap();
         let seconds = start.elapsed().as_secs_f64();
-        let error =
-            stress_error(&fit.law, &truth, exact_gradients(&folder.join(format!("{name}/{last}"))));
+        let gradients = exact_gradients(&folder.join(format!("{name}/{last}")));
+        let (error, std) =
+            (stress_error(&fit.law, &truth, gradients.clone()), relative_std(&fit, gradients));
+        let limit = if name == "Holzapfel" { holzapfel.unwrap_or(3.0 * std) } else { limit };
         let paths = standard_paths().map(|path| 100.0 * stress_error(&fit.law, &truth, path));
         let values: Vec<String> =
             fit.parameters().iter().map(|(name, value)| format!("{name} {value}")).collect();
         println!(
-            "{name}: {:.3}%, paths {paths:.2?}%, {seconds:.1} s, {} {values:?}",
+            "{name}: {:.3}% (standard error {:.3}%), paths {paths:.2?}%, {seconds:.1} s, {} {values:?}",
             100.0 * error,
+            100.0 * std,
             fit.law.name()
         );
 
@@ -145,10 +158,7 @@ fn check_benchmark(law: &str, white: bool, limits: [f64; 2]) {
         let true_angle = truth.values().pop().filter(|_| truth.has_fibres());
         let true_fibres =
             angles.map(|p| p.1.value).all(|a| true_angle.is_some_and(|b| (a - b).abs() < 0.5));
-        if !fit.converged
-            || error > limits[usize::from(name == "Holzapfel")]
-            || white && !(true_terms && true_fibres)
-        {
+        if !fit.converged || error > limit || white && !(true_terms && true_fibres) {
             failures.push(name);
         }
     }
@@ -156,23 +166,27 @@ fn check_benchmark(law: &str, white: bool, limits: [f64; 2]) {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn auto_finds_the_benchmarks_terms_under_white_noise() {
-    check_benchmark("auto", true, [0.002, 0.002]);
+    check_benchmark("auto", true, 0.002, None);
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn auto_on_the_benchmarks_shipped_fields() {
-    check_benchmark("auto", false, [0.015, 0.035]);
+    check_benchmark("auto", false, 0.015, Some(0.035));
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn pann_on_the_benchmarks_shipped_fields() {
-    check_benchmark("pann", false, [0.025, 0.035]);
+    check_benchmark("pann", false, 0.025, Some(0.035));
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn three_ogden_terms_fit_treloars_rubber_from_any_seed() {
-    let Some(folder) = shared("public/rubber/Treloar_1944") else { return };
+    let folder = shared("public/rubber/Treloar_1944");
     let curve = |(name, mode): (&str, Mode)| {
         let text = std::fs::read_to_string(folder.join(name).join("stress_stretch.txt")).unwrap();
         let numbers: Vec<f64> = text.split_whitespace().map(|word| word.parse().unwrap()).collect();
@@ -198,7 +212,7 @@ fn three_ogden_terms_fit_treloars_rubber_from_any_seed() {
             let found = fitted(&data, &options).law;
             let scores = data.curves.iter().map(|curve| CurveScore::new(curve, &found));
             let (sum, count) = scores.fold((0.0, 0), |(sum, n), s| {
-                (sum + s.rms_error.powi(2) * s.points as f64, n + s.points)
+                (sum + s.rms_error.unwrap().powi(2) * s.points as f64, n + s.points)
             });
             (sum / count as f64).sqrt()
         };

@@ -36,7 +36,7 @@ fn check_networks(name: &str, exact: &Experiment, states: &States, pixel: f64) {
     let mut missed = Vec::new();
     for (law, (noise, median, worst)) in ["pann", "pann-paper"]
         .into_iter()
-        .flat_map(|law| [(law, (0.5, 3e-3, 6e-3)), (law, (0.1, 6e-4, 1.0))])
+        .flat_map(|law| [(law, (0.5, 3e-3, 6e-3)), (law, (0.1, 6e-4, 1.2e-3))])
     {
         let run = |seed| {
             let data = noisy(exact, noise * pixel, seed);

@@ -9,16 +9,16 @@ use fieldlaw::physics::Kinematics;
 use fieldlaw::study::{Case, LawFile, States, euclid, validate};
 use std::path::Path;
 
-fn fitted<'a>(data: &'a Data, options: &Options) -> Fit<'a> {
+fn fitted(data: &Data, options: &Options) -> Fit {
     let fit = identify(data, options, &|_| ()).unwrap();
     assert!(fit.converged, "{}", fit.stop);
     fit
 }
 
-fn case(text: &str) -> Data {
+fn case(text: &str) -> Case {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("case.toml"), text).unwrap();
-    Case::load(&folder.path().join("case.toml")).unwrap().data
+    Case::load(&folder.path().join("case.toml")).unwrap()
 }
 
 /// Asserts that each of `truth` lies within `reach` standard errors, each below `share` of it.
@@ -36,8 +36,9 @@ fn check_intervals(fit: &Fit, truth: &[(&str, f64)], reach: f64, share: f64) {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn the_continuum_plate() {
-    let Some(path) = shared("cases/plate-continuum/case.toml") else { return };
+    let path = shared("cases/plate-continuum/case.toml");
     let data = Case::load(&path).unwrap().data;
     for law in ["neo-hooke", "auto", "pann"] {
         let fit = fitted(&data, &Options::new(law));
@@ -52,7 +53,7 @@ fn the_continuum_plate() {
 
 /// The rubber test with its mesh replaced by `geometry`.
 fn check_rubber(geometry: Option<&str>) {
-    let Some(folder) = shared("cases/rubber-lab") else { return };
+    let folder = shared("cases/rubber-lab");
     let data = match geometry {
         None => Case::load(&folder.join("case.toml")).unwrap().data,
         Some(geometry) => case(&format!(
@@ -61,7 +62,7 @@ fn check_rubber(geometry: Option<&str>) {
              noise = {{ static_frames = '{0}/static/*.csv', force = 0.05 }}\n\
              boundary = [{{ where = {{ y = 'max' }}, force_y = 'force' }}, {{ where = {{ y = 'min' }} }}]",
             folder.display()
-        )),
+        )).data,
     };
     let states = States::read(&folder.join("states.csv"), true).unwrap();
     for (law, limit) in [("auto", 0.005), ("pann", 0.01)] {
@@ -74,7 +75,7 @@ fn check_rubber(geometry: Option<&str>) {
         println!(
             "{law}: stress error {:.3}% on {} nodes",
             100.0 * error,
-            fit.fields[0].specimen.body.mesh.nodes.len()
+            fit.fields[0].mesh().nodes.len()
         );
         assert!(error <= limit);
     }
@@ -87,16 +88,19 @@ fn rubber_outline(low: f64, high: f64) -> String {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn rubber_on_its_mesh() {
     check_rubber(None);
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn rubber_on_an_outline() {
     check_rubber(Some(&rubber_outline(0.0, 100.0)));
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn rubber_in_a_partial_view() {
     check_rubber(Some(&format!("{}\nplacement.crop = true", rubber_outline(20.0, 80.0))));
 }
@@ -121,8 +125,9 @@ fn benchmark_states(step: &Path) -> States {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn a_pann_on_the_benchmark() {
-    let Some(folder) = shared("public/euclid/NeoHookean") else { return };
+    let folder = shared("public/euclid/NeoHookean");
     let shipped =
         Data { experiments: vec![euclid::import(&folder, false).unwrap()], curves: Vec::new() };
     for (name, data) in [
@@ -141,8 +146,9 @@ fn a_pann_on_the_benchmark() {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn intervals_hold_the_truth_on_biased_data() {
-    let Some(folder) = shared("public/euclid/Isihara") else { return };
+    let folder = shared("public/euclid/Isihara");
     let data =
         Data { experiments: vec![euclid::import(&folder, false).unwrap()], curves: Vec::new() };
     let mut options = Options::new("polynomial");
@@ -158,7 +164,7 @@ fn intervals_hold_the_truth_on_biased_data() {
     );
 }
 
-fn tpu(folder: &Path, scans: &str) -> Data {
+fn tpu(folder: &Path, scans: &str) -> Case {
     let template = include_str!("../../fixtures/tpu.toml");
     case(
         &template
@@ -168,11 +174,12 @@ fn tpu(folder: &Path, scans: &str) -> Data {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn tpu_has_the_reference_modulus() {
-    let Some(folder) = shared("public/tpu-dvc") else { return };
+    let folder = shared("public/tpu-dvc");
     // From an independent implementation of the white-noise likelihood.
     for (scan, reference) in [("[4]", 8.14), ("[2]", 7.99)] {
-        let data = tpu(&folder, scan);
+        let data = tpu(&folder, scan).data;
         let young = fitted(&data, &Options::new("neo-hooke")).moduli()[2].1;
         println!("scan {scan}: E = {young} against {reference}");
         assert!((young.value / reference - 1.0).abs() <= 0.03);
@@ -180,9 +187,10 @@ fn tpu_has_the_reference_modulus() {
 }
 
 #[test]
+#[ignore = "needs FIELDLAW_SHARED"]
 fn tpu_predicts_a_scan_left_out() {
-    let Some(folder) = shared("public/tpu-dvc") else { return };
-    let (known, unseen) = (tpu(&folder, "[2, 4]"), tpu(&folder, "[3]"));
+    let folder = shared("public/tpu-dvc");
+    let (known, unseen) = (tpu(&folder, "[2, 4]").data, tpu(&folder, "[3]"));
     for law in ["auto", "pann"] {
         let fit = fitted(&known, &Options::new(law));
         let score =

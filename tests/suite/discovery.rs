@@ -1,14 +1,12 @@
 //! Choosing terms, finding fibres, stability, and what is said of thin data.
 
 use crate::specimens::{energy_error, fixture, noisy, plate, true_law};
-use fieldlaw::fit::{
-    Constraint, FibreChoice, Fit, LossName, LossOptions, Options, extrapolations, identify, ranges,
-};
+use fieldlaw::fit::{Constraint, FibreChoice, Fit, LossName, LossOptions, Options, identify};
 use fieldlaw::law::{Activation, Fibres, Form, Formula, Law, classical};
 use fieldlaw::loss::{Curve, Data, Reading};
 use fieldlaw::numerics::random::{generator, normal};
 use fieldlaw::physics::Mode;
-use fieldlaw::study::Case;
+use fieldlaw::study::{Case, extrapolations, ranges};
 
 const MODES: [(Mode, f64); 3] =
     [(Mode::Uniaxial, 4.0), (Mode::Equibiaxial, 2.5), (Mode::PureShear, 3.0)];
@@ -50,7 +48,7 @@ fn tests(truth: &Formula, modes: &[(Mode, f64)], noise: (f64, u64)) -> Data {
     Data { experiments: Vec::new(), curves: modes.iter().map(one).collect() }
 }
 
-fn fit<'a>(data: &'a Data, options: &Options) -> Fit<'a> {
+fn fit(data: &Data, options: &Options) -> Fit {
     let fit = identify(data, options, &|_| ()).unwrap();
     assert!(fit.converged, "{}", fit.stop);
     fit
@@ -191,7 +189,9 @@ fn constraints_hold_and_bad_ones_are_refused() {
     assert_eq!((fixed.law.values()[1], fixed.conversions()[0].1.value), (0.02, 50.0));
     let bounded = with("gent", "mu", Constraint::Bounded { min: None, max: Some(0.4) }).unwrap();
     assert_eq!(bounded.law.values()[0], 0.4);
-    assert!(with("auto", "nu", Constraint::Fixed(0.3)).unwrap().warnings[0].contains("no `nu`"));
+    assert!(
+        with("auto", "nu", Constraint::Fixed(0.3)).unwrap().findings[0].message.contains("no `nu`")
+    );
     assert!(with("gent", "nu", Constraint::Fixed(0.3)).is_err());
     assert!(with("auto", "mu", Constraint::Bounded { min: Some(2.0), max: Some(1.0) }).is_err());
 }

@@ -15,7 +15,7 @@ fn solved(rig: Rig) -> Experiment {
     rig.simulate(&true_law(), &|_| {}).unwrap().experiment
 }
 
-fn fit<'a>(data: &'a Data, law: &str, loss: &LossOptions) -> Fit<'a> {
+fn fit(data: &Data, law: &str, loss: &LossOptions) -> Fit {
     let fit = identify(data, &Options { loss: loss.clone(), ..Options::new(law) }, &|_| {});
     let fit = fit.unwrap_or_else(|error| panic!("{law}, {}: {error}", loss.label()));
     assert!(fit.converged, "{law}, {}: {}", loss.label(), fit.stop);
@@ -56,7 +56,8 @@ fn every_kind_of_law_can_be_fitted() {
         for name in [LossName::Plain, LossName::Corrected] {
             let fit = fit(&data, law, &briefly(LossOptions::new(name)));
             assert!(shear_error(&fit.law).abs() < 0.1, "{law} {name:?}: {:?}", fit.law.moduli());
-            let tells = fit.warnings.iter().any(|warning| warning.contains("terms were chosen"));
+            let tells =
+                fit.findings.iter().any(|finding| finding.message.contains("terms were chosen"));
             assert_eq!(
                 tells,
                 name == LossName::Corrected && ["auto", "cann", "ogden"].contains(&law)
@@ -171,7 +172,7 @@ fn an_inverted_element_is_left_out() {
     let mut data = noisy(&solved(waisted(6, 1.0)), 0.0, 0);
     data.experiments[0].measurement.frames[1].displacements[45][0] += 12.0;
     let fit = fit(&data, "neo-hooke", &LossOptions::new(LossName::Filtered));
-    assert!(fit.warnings.iter().any(|warning| warning.contains("collapses")));
+    assert!(fit.findings.iter().any(|finding| finding.message.contains("collapses")));
     assert!(fit.law.values().iter().all(|value| value.is_finite()));
 }
 

@@ -23,7 +23,7 @@ fn with_balance<T>(
     options: &LossOptions,
     check: impl FnOnce(Balance) -> T,
 ) -> T {
-    let specimen = Specimen::new(experiment, experiment.mesh.clone()).unwrap();
+    let specimen = Specimen::new(experiment.clone().into(), experiment.mesh.clone()).unwrap();
     let (nodal, space) =
         (Nodal::new(&specimen, 0.0).unwrap(), Space { dimension: 2, directional: false });
     check(Balance::new(&specimen, &nodal, 0.0, (law, space), options).unwrap())
@@ -45,8 +45,8 @@ fn tangent(balance: &Balance) -> DMatrix<f64> {
 }
 
 /// Each column of `matrix` as a row of a tensor.
-fn rows(matrix: &DMatrix<f64>) -> Tensor {
-    Tensor::new([1, 1, matrix.ncols(), matrix.nrows()], matrix.as_slice().to_vec())
+fn rows(matrix: &DMatrix<f64>) -> HostArray {
+    HostArray::new([1, 1, matrix.ncols(), matrix.nrows()], matrix.as_slice().to_vec())
 }
 
 /// Every loss, in each of its forms.
@@ -78,7 +78,7 @@ fn residuals_are_the_forward_solvers_forces() {
     let experiment = experiment(0.05, 0.05);
     for (law, tolerance) in [(true_law(), 1e-12), (network(true), 1e-4), (network(false), 1e-4)] {
         with_balance(&experiment, &law, &LossOptions::default(), |mut balance| {
-            let residuals = balance.residuals(&Tensor::row(law.values()));
+            let residuals = balance.residuals(&HostArray::row(law.values()));
             let (body, step) = (&balance.specimen.body, 2);
             let forces = body
                 .forces(
@@ -101,16 +101,16 @@ const DOUBLE: (f64, f64) = (1e-4, 2e-5);
 const SINGLE: (f64, f64) = (1e-3, 2e-2);
 
 /// Compares a loss's gradient with central differences along a random direction.
-fn check_gradient<O: Operator<Array = Tensor>>(
+fn check_gradient<O: Operator<Array = HostArray>>(
     mut loss: Loss<O>,
-    at: Tensor,
+    at: HostArray,
     rewind: fn(&mut O),
     (step, tolerance): (f64, f64),
 ) {
     let mut random = generator(5, 0);
     let direction =
-        Tensor::row(at.data.iter().map(|v| normal(&mut random) * v.abs().max(1.0)).collect());
-    loss.refresh(&at, 1);
+        HostArray::row(at.data.iter().map(|v| normal(&mut random) * v.abs().max(1.0)).collect());
+    loss.refresh(&at, false);
     let mut slope = |length: f64| {
         rewind(&mut loss.operator);
         loss.slope(&at.plus(&direction.scaled(length)))
@@ -138,7 +138,7 @@ fn gradients_match_differences() {
                 let rewind = |balance: &mut Balance| balance.generator = generator(0, 0);
                 check_gradient(
                     Loss::new(balance, &options),
-                    Tensor::row(law.values()),
+                    HostArray::row(law.values()),
                     rewind,
                     step,
                 );
@@ -146,7 +146,7 @@ fn gradients_match_differences() {
         }
         let bar = Bar::new(1, 2, toy_bar::NOISE, &options, 0).unwrap();
         let rewind = |bar: &mut Bar| bar.generator = generator(0, 0);
-        check_gradient(Loss::new(bar, &options), Tensor::row(vec![0.2, -0.1]), rewind, DOUBLE);
+        check_gradient(Loss::new(bar, &options), HostArray::row(vec![0.2, -0.1]), rewind, DOUBLE);
     }
 }
 
@@ -157,7 +157,7 @@ fn monte_carlo_covariance_converges_to_the_linearised_one() {
         let stiffness = tangent(&balance) * noise;
         let exact = &stiffness * stiffness.transpose();
         let [few, many] = [100, 6400].map(|draws| {
-            let z = balance.perturbations(&Tensor::row(law.values()), draws, false);
+            let z = balance.perturbations(&HostArray::row(law.values()), draws, false);
             let z = DMatrix::from_column_slice(exact.nrows(), draws, z.matrix(0, z.shape()[1] - 1));
             (&z * z.transpose() / draws as f64 - &exact).norm() / exact.norm()
         });
@@ -174,7 +174,9 @@ fn tabulated_draws_are_those_of_the_law_itself() {
         let [table, direct] = [Optimiser::Fastest, Optimiser::Adam].map(|optimiser| {
             let options = LossOptions { optimiser, ..LossOptions::default() };
             with_balance(&experiment, &law, &options, |mut balance| {
-                DVector::from_vec(balance.perturbations(&Tensor::row(law.values()), 10, false).data)
+                DVector::from_vec(
+                    balance.perturbations(&HostArray::row(law.values()), 10, false).data,
+                )
             })
         });
         assert!((&table - &direct).norm() < 0.01 * direct.norm() && table != direct);
@@ -190,16 +192,16 @@ fn the_exact_covariance_normalises_the_loss_and_undoes_the_filter() {
             // These "draws" have the mean square K C_u Kᵀ exactly.
             let stiffness = tangent(&balance);
             let exact = rows(&stiffness).scaled(noise * (stiffness.ncols() as f64).sqrt());
-            let (parameters, entries) = (Tensor::row(law.values()), stiffness.nrows());
+            let (parameters, entries) = (HostArray::row(law.values()), stiffness.nrows());
             let mut measured = Vec::new();
             for _ in 0..200 {
                 let residuals = balance.disturbed(&parameters);
                 measured.extend(residuals.matrix(0, residuals.shape()[1] - 1));
             }
-            let measured = Tensor::new([1, 1, 200, entries], measured);
-            let losses = |draws: &Tensor, residuals: &Tensor| {
-                let covariance = Covariance::full(draws, &Tensor::row(vec![0.0]), 0.0);
-                let whitened = covariance.whiten(residuals, &Tensor::row(vec![1.0]));
+            let measured = HostArray::new([1, 1, 200, entries], measured);
+            let losses = |draws: &HostArray, residuals: &HostArray| {
+                let covariance = Covariance::full(draws, &HostArray::row(vec![0.0]), 0.0);
+                let whitened = covariance.whiten(residuals, &HostArray::row(vec![1.0]));
                 whitened.times(&whitened).sum(Axis::Entry).scaled(1.0 / entries as f64).data
             };
             let plain = losses(&exact, &measured);

@@ -12,7 +12,7 @@ use fieldlaw::physics::Kinematics;
 use fieldlaw::study::{Case, LawFile, Load, Rig, States, with_noise};
 use rand::RngExt;
 
-fn fitted<'a>(data: &'a Data, law: &str) -> Fit<'a> {
+fn fitted(data: &Data, law: &str) -> Fit {
     let fit = identify(data, &Options::new(law), &|_| ()).unwrap();
     assert!(fit.converged, "{}", fit.stop);
     fit
@@ -202,19 +202,44 @@ fn hard_scenarios_end_right() {
 
 #[test]
 fn a_gauge_keeps_the_shape_of_a_scaled_law() {
-    use fieldlaw::loss::Gauge;
+    use fieldlaw::loss::SizeGauge;
     use nalgebra::{DMatrix, dvector};
     // Scaling by 1 + t adds t `along` to c, and 5 t to the force.
     let (along, forces) =
         (dvector![0.6, 0.8, 0.0], DMatrix::from_row_slice(1, 4, &[5.0, 3.0, 4.0, 7.0]));
-    let gauge = Gauge::new(along.clone(), std::iter::once(&forces));
+    let gauge = SizeGauge::new(along.clone(), std::iter::once(&forces));
     let shape = dvector![0.4, -0.3, 0.0];
     for size in [0.1, 1.0, 3.0] {
         let c = (&along + &shape) * size - &along;
-        let (felt, slopes) = gauge.felt(&c).unwrap();
-        assert!((&felt - &shape - &along * (size - 1.0)).norm() < 1e-12);
+        let (per_size, slopes) = gauge.per_size(&c).unwrap();
+        assert!((&per_size - &shape - &along * (size - 1.0)).norm() < 1e-12);
         let step = dvector![1e-8, -2e-8, 3e-8];
-        assert!((gauge.felt(&(c + &step)).unwrap().0 - felt - slopes * step).norm() < 1e-11);
+        assert!(
+            (gauge.per_size(&(c + &step)).unwrap().0 - per_size - slopes * step).norm() < 1e-11
+        );
     }
-    assert!(gauge.felt(&-along).is_none());
+    assert!(gauge.per_size(&-along).is_none());
+}
+
+#[test]
+fn progress_can_cancel_any_fit() {
+    use fieldlaw::fit::{LossName, LossOptions};
+    use std::ops::ControlFlow;
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let data = noisy(&exact(1), 0.01, 0);
+    for (law, loss) in
+        [("auto", LossName::Likelihood), ("neo-hooke", LossName::Plain), ("pann", LossName::Plain)]
+    {
+        let (options, calls) =
+            (Options { loss: LossOptions::new(loss), ..Options::new(law) }, AtomicUsize::new(0));
+        let second = |_: &str| {
+            if calls.fetch_add(1, Relaxed) == 1 {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        assert_eq!(identify(&data, &options, &second).err(), Some(fieldlaw::Error::Cancelled));
+        assert_eq!(calls.into_inner(), 2);
+    }
 }

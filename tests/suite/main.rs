@@ -28,6 +28,7 @@ mod reports;
 mod scenarios;
 mod simulations;
 mod specimens;
+mod stored;
 mod strip;
 mod sweeps;
 mod tables;
@@ -35,4 +36,5 @@ mod tables;
 mod torch_fits;
 #[cfg(feature = "torch")]
 mod torch_parity;
+mod verdicts;
 mod workbooks;

@@ -131,9 +131,10 @@ fn a_nearly_incompressible_beam_does_not_lock() {
             grip("left", 0, Control::Displacement, 0.0),
             grip("left", 1, Control::Displacement, 0.0),
         ];
-        let field = &physics::solve(&body, &Material::new(&law, body.kinematics), &grips, |_| ())
-            .unwrap()[0]
-            .field;
+        let field =
+            &physics::solve(&body, &Material::new(&law, body.kinematics), &grips, |_| Ok(()))
+                .unwrap()[0]
+                .field;
         field[2 * grips[0].nodes[0] + 1] / 1e-5
     };
     let converged = deflection(Shape::Quadrilateral9, [32, 16, 1], true);

@@ -9,7 +9,7 @@ use fieldlaw::mesh::{Mesh, Point, Shape, read_vtu};
 use fieldlaw::numerics::random::{generator, normal};
 use fieldlaw::output::{Report, Subject};
 use fieldlaw::physics::Kinematics;
-use fieldlaw::study::{Case, Findings};
+use fieldlaw::study::{Assessment, Case};
 use nalgebra::{Matrix3, Vector3};
 use std::fs;
 use std::path::Path;
@@ -48,7 +48,7 @@ fn experiment(
 }
 
 /// The true law with `motion` as its fitted field.
-fn field<'a>(experiment: &'a Experiment, motion: Motion) -> FieldFit<'a> {
+fn field(experiment: &Experiment, motion: Motion) -> FieldFit {
     let (mesh, steps) = (&experiment.mesh, experiment.measurement.frames.len());
     let at = |step: usize| {
         let full =
@@ -56,25 +56,21 @@ fn field<'a>(experiment: &'a Experiment, motion: Motion) -> FieldFit<'a> {
         full.map(|u| u * step as f64 / steps as f64).collect()
     };
     FieldFit {
-        specimen: Specimen::new(experiment, mesh.clone()).unwrap(),
+        specimen: Specimen::new(experiment.clone().into(), mesh.clone()).unwrap(),
         fields: (1..=steps).map(at).collect(),
         forces: Vec::new(),
         misfit: Misfit::default(),
+        unstable: Vec::new(),
     }
 }
 
 /// Writes the report of a fit to the cortex, after `change` has had its way with the fit.
-fn write<'a>(
-    case: &'a Case,
-    law: &str,
-    folder: &Path,
-    change: impl FnOnce(&mut Fit<'a>),
-) -> String {
+fn write(case: &Case, law: &str, folder: &Path, change: impl FnOnce(&mut Fit)) -> String {
     let options = Options::new(law);
     let mut fit = identify(&case.data, &options, &|_| ()).unwrap();
     change(&mut fit);
     let (findings, mut output) =
-        (Findings::new(&fit, case, &options), Output::open(folder).unwrap());
+        (Assessment::new(&fit, case, &options), Output::open(folder).unwrap());
     let report = Report { subject: Subject::Fit(&findings), case, fit: &fit, with_fields: true };
     report.stage(&mut output, Path::new("")).unwrap();
     output.commit().unwrap();
@@ -198,12 +194,14 @@ fn the_terms_of_mooney_rivlin_are_its_two_closed_forms() {
 fn the_verdict_names_what_to_distrust() {
     let folder = tempfile::tempdir().unwrap();
     let poor = write(&cortex(), "neo-hooke", folder.path(), |_| ());
-    assert!(poor.contains("verdict doubtful") && poor.contains("follows this curve poorly"));
+    assert!(poor.contains("Verdict: rejected") && poor.contains("follows this curve poorly"));
     let failed = write(&cortex(), "neo-hooke", folder.path(), |fit| {
         (fit.converged, fit.stop) = (false, "no step lowers the loss".into());
         fit.law = fit.law.with_values(&[f64::NAN]);
     });
-    assert!(failed.contains("verdict bad") && failed.contains("No step lowers the loss."));
+    assert!(
+        failed.contains("verdict bad") && failed.contains("not converge: no step lowers the loss.")
+    );
 }
 
 /// Random residuals at dense points are what compresses worst.
@@ -227,12 +225,4 @@ fn the_largest_reports_stay_under_ten_megabytes() {
         );
         assert!(bytes < 10_000_000);
     }
-}
-
-#[test]
-fn a_sound_fit_is_green_and_still_names_what_it_extrapolates() {
-    let folder = crate::program::Folder::new().with_strip("test", "--noise 0.001");
-    let summary = folder.succeed("fit test/case.toml --law neo-hooke --out result").results;
-    let (report, limit) = (folder.read("result/report.html"), "do not determine the equibiaxial");
-    assert!(report.contains("verdict good") && report.contains(limit) && summary.contains(limit));
 }

@@ -182,14 +182,14 @@ fn failed_runs_are_recorded_and_stop_no_others() {
 
 #[test]
 fn a_panic_or_an_unconverged_fit_counts_in_no_median() {
-    fn unreliable<'a>(data: &'a Data, options: &Options, _: Progress) -> fieldlaw::Result<Fit<'a>> {
+    fn unreliable(data: Data, options: &Options, _: Progress) -> fieldlaw::Result<Fit> {
         assert!(options.seed != 1, "a fault");
         Ok(Fit { converged: options.seed == 0, ..identify(data, options, &|_| ())? })
     }
     let folder = strip("noise_levels = [0.5]\nlosses = ['likelihood']");
     let sweep = Sweep::load(&folder.path("sweep.toml")).unwrap();
     let (runs, store) = (sweep.runs(), Store::create(&folder.path("out"), None).unwrap());
-    sweep.execute(&runs, &store, unreliable, &|_| ()).unwrap();
+    sweep.execute(&runs, &store, unreliable, &|_| Ok(())).unwrap();
     let Results { rows, failures, .. } = Results::gather(&sweep, &runs, &store).unwrap();
     assert!(failures.len() == 2 && failures[0].ends_with("seed 1: internal error: a fault"));
     assert_eq!(rows[0].median.energy_error, store.find(&runs[0]).unwrap().score.energy_error);

@@ -93,9 +93,9 @@ fn experiments(shape: Shape, kinematics: Kinematics, truth: &Law) -> [Experiment
 /// The residuals, the loss and its gradient, after a first and a later refresh.
 fn readings<O: Operator>(mut loss: Loss<O>, parameters: &O::Array) -> [O::Array; 4] {
     let residuals = loss.operator.residuals(parameters);
-    loss.refresh(parameters, 0);
+    loss.refresh(parameters, true);
     let first = loss.slope(parameters).0;
-    loss.refresh(parameters, 1);
+    loss.refresh(parameters, false);
     let (value, gradient) = loss.slope(parameters);
     [residuals, first, value, gradient]
 }
@@ -108,7 +108,8 @@ fn compare(
     precision: Precision,
 ) -> [f64; 4] {
     let options = &LossOptions { draws: 6, refresh: 1, ..options.clone() };
-    let specimens = experiments.each_ref().map(|e| Specimen::new(e, e.mesh.clone()).unwrap());
+    let specimens =
+        experiments.each_ref().map(|e| Specimen::new(e.clone().into(), e.mesh.clone()).unwrap());
     let nodals = specimens.each_ref().map(|specimen| Nodal::new(specimen, 0.0).unwrap());
     let balances = [0, 1].map(|run| {
         let (dimension, directional) = (specimens[run].body.dimension(), laws[run].has_fibres());
@@ -119,7 +120,7 @@ fn compare(
     });
     let model = Rc::new(Model::new(device(), &laws, precision));
     let batch = Loss::new(Batch::new(model, &balances.each_ref(), options), options);
-    let parameters = laws.map(|law| Tensor::row(law.values()));
+    let parameters = laws.map(|law| HostArray::row(law.values()));
     let found = readings(batch, &stack(device(), &parameters)).map(|array| array.download());
     let mut worst = [0.0; 4];
     for (run, balance) in balances.into_iter().enumerate() {

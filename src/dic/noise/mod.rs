@@ -23,6 +23,8 @@ pub struct Noise {
     pub displacement: Option<f64>,
     /// Standard deviation of one force reading.
     pub force: Option<f64>,
+    /// Whether each force channel's reading at no load is unknown, and so fitted with the law.
+    pub fits_force_zero: bool,
     /// Each point's standard deviation over the typical one, where the points differ.
     pub relative: Option<Vec<f64>>,
     /// Repeated acquisitions of the unloaded specimen.

@@ -1,89 +1,75 @@
-//! Adam, with the refresh of a loss's Monte-Carlo estimates.
+//! Adam, with the refresh of a loss's Monte-Carlo estimates, in main memory or on a device.
 
 use crate::loss::gap::{Array, Landscape, LossOptions};
 
-/// What the running means of the gradient and of its square keep at each epoch.
+/// What the running means of the gradient and of its square keep at each step.
 const MEMORY: (f64, f64) = (0.9, 0.99);
 
-/// The steps of one stretch.
-pub(super) const STRETCH: usize = 100;
+/// A descent of some runs at once.
+pub trait Trainer {
+    /// Takes a step for each of a run's learning `rates`, or of the only row of them. Returns each
+    /// run's mean loss and its parameters.
+    fn advance(&mut self, rates: &[Vec<f64>]) -> Vec<(f64, Vec<f64>)>;
 
-/// A descent in progress, for any number of runs.
-#[derive(Debug, Clone)]
-pub struct Adam<A> {
-    pub parameters: A,
-    /// The epochs done.
-    pub epoch: usize,
-    /// The epochs of the schedule that one step stands for.
-    pub pace: usize,
-    /// The interval of the last refresh.
-    refreshed: Option<usize>,
-    /// The steps taken.
-    pub steps: usize,
-    /// The size of a step in each parameter at a learning rate of one.
-    units: A,
-    mean: A,
-    square: A,
+    /// [`Landscape::errors`] at the present parameters.
+    fn errors(&mut self) -> Vec<f64>;
 }
 
-impl<A: Array> Adam<A> {
-    /// A descent from `parameters`, whose steps are measured in `units`.
-    pub fn new(parameters: A, units: A) -> Self {
-        let zeros = parameters.scaled(0.0);
-        Self {
-            parameters,
-            epoch: 0,
-            pace: 1,
-            refreshed: None,
-            steps: 0,
-            units,
-            mean: zeros.clone(),
-            square: zeros,
+/// A descent in progress.
+pub struct Adam<L: Landscape> {
+    landscape: L,
+    parameters: L::Array,
+    /// The size of a step in each parameter at a learning rate of one.
+    units: L::Array,
+    mean: L::Array,
+    square: L::Array,
+    steps: usize,
+    /// The steps between two refreshes.
+    refresh: usize,
+    /// Whether the parameters may have been trained before.
+    pub is_resumed: bool,
+}
+
+impl<L: Landscape> Adam<L> {
+    /// A descent of `landscape` from `parameters`, whose steps are measured in `units`.
+    pub fn new(landscape: L, parameters: L::Array, units: L::Array, options: &LossOptions) -> Self {
+        let (mean, square, refresh) =
+            (parameters.scaled(0.0), parameters.scaled(0.0), options.refresh);
+        Self { landscape, parameters, units, mean, square, steps: 0, refresh, is_resumed: false }
+    }
+
+    /// One step. Returns the loss before it.
+    fn step(&mut self, rate: &L::Array) -> L::Array {
+        if self.steps.is_multiple_of(self.refresh) {
+            self.landscape.refresh(&self.parameters, self.steps == 0 && !self.is_resumed);
         }
-    }
-
-    /// Takes a stretch of steps, with the refreshes that fall due. Returns each run's mean loss.
-    pub fn advance(
-        &mut self,
-        landscape: &mut impl Landscape<Array = A>,
-        options: &LossOptions,
-    ) -> A {
-        let steps = options.epochs.saturating_sub(self.epoch).div_ceil(self.pace).clamp(1, STRETCH);
-        let mut step = || {
-            let interval = Some(self.epoch / options.refresh);
-            if std::mem::replace(&mut self.refreshed, interval) != interval {
-                landscape.refresh(&self.parameters, self.epoch);
-            }
-            let (loss, gradient) = landscape.slope(&self.parameters);
-            self.step(&gradient, options);
-            landscape.confine(&mut self.parameters);
-            loss
-        };
-        let first = step();
-        (1..steps).fold(first, |sum, _| sum.plus(&step())).scaled(1.0 / steps as f64)
-    }
-
-    /// The same descent, for a landscape that has yet to be refreshed.
-    pub fn resumed(&self) -> Self {
-        Self { refreshed: None, ..self.clone() }
-    }
-
-    fn step(&mut self, gradient: &A, options: &LossOptions) {
-        self.epoch = options.epochs.min(self.epoch + self.pace);
-        let stride = self.stride(gradient, options.rate(self.epoch));
-        self.parameters = self.parameters.minus(&stride);
-    }
-
-    /// Takes in a `gradient`, and returns what the parameters are to lose at the learning `rate`.
-    pub fn stride(&mut self, gradient: &A, rate: f64) -> A {
         self.steps += 1;
+        let (loss, gradient) = self.landscape.slope(&self.parameters);
         let gradient = &gradient.times(&self.units);
-        let blend = |old: &A, new: &A, kept: f64| old.scaled(kept).plus(&new.scaled(1.0 - kept));
+        let blend = |old: &L::Array, new: &L::Array, kept: f64| {
+            old.scaled(kept).plus(&new.scaled(1.0 - kept))
+        };
         self.mean = blend(&self.mean, gradient, MEMORY.0);
         self.square = blend(&self.square, &gradient.times(gradient), MEMORY.1);
         let filled = |kept: f64| 1.0 - kept.powf(self.steps as f64);
-        let spread = self.square.sqrt().affine(filled(MEMORY.1).sqrt().recip(), 1e-18);
-        let length = self.units.scaled(rate / filled(MEMORY.0));
-        self.mean.over(&spread).times(&length)
+        let spread = self.square.sqrt().affine(filled(MEMORY.0) / filled(MEMORY.1).sqrt(), 1e-18);
+        self.parameters =
+            self.parameters.minus(&self.mean.over(&spread).times(&self.units).times(rate));
+        self.landscape.confine(&mut self.parameters);
+        loss
+    }
+}
+
+impl<L: Landscape> Trainer for Adam<L> {
+    fn advance(&mut self, rates: &[Vec<f64>]) -> Vec<(f64, Vec<f64>)> {
+        let rates = self.parameters.scalars(rates);
+        let sum = rates.iter().map(|rate| self.step(rate)).reduce(|sum, loss| sum.plus(&loss));
+        let losses =
+            sum.map(|sum| sum.scaled(1.0 / rates.len() as f64).values()).unwrap_or_default();
+        losses.into_iter().zip(self.parameters.rows()).collect()
+    }
+
+    fn errors(&mut self) -> Vec<f64> {
+        self.landscape.errors(&self.parameters)
     }
 }

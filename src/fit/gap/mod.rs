@@ -1,16 +1,19 @@
 //! Fits under the equilibrium-gap losses.
 
 mod adam;
+mod course;
 #[cfg(feature = "torch")]
 mod device;
-mod epochs;
 mod identification;
 mod newton;
 mod problem;
-mod summarised;
+mod reduced;
+mod training;
 
-pub use adam::Adam;
+pub use adam::{Adam, Trainer};
+pub use course::{Course, Run};
 #[cfg(feature = "torch")]
 pub use device::{footprint, identify_together};
-pub use identification::{Outcome, identify};
-pub use problem::{Problem, Tests};
+use identification::Outcome;
+pub use identification::identify;
+use problem::{GapData, GapProblem};

@@ -45,6 +45,16 @@ pub trait Array: Clone {
     /// The eigenvalues of a positive semi-definite matrix, one a row, and its eigenvectors as rows.
     fn eigen(&self) -> (Self, Self);
 
+    /// The numbers in main memory.
+    fn values(&self) -> Vec<f64>;
+    /// In the same memory, an array for each column of `numbers`, which have a row for each run.
+    fn scalars(&self, numbers: &[Vec<f64>]) -> Vec<Self>;
+
+    /// Each row in main memory.
+    fn rows(&self) -> Vec<Vec<f64>> {
+        self.values().chunks(self.shape()[3]).map(Vec::from).collect()
+    }
+
     /// `factor` a.
     fn scaled(&self, factor: f64) -> Self {
         self.affine(factor, 0.0)

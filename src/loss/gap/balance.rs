@@ -2,8 +2,8 @@
 
 use super::table::{self, LANES, SHEET, Table, Tabulated};
 use super::{
-    Array, Equations, Filter, Layout, LossOptions, Nodal, Operator, Optimiser, Prepared, Steps,
-    Tensor,
+    Array, Equations, Filter, HostArray, Layout, LoadSteps, LossOptions, Nodal, Operator,
+    Optimiser, Prepared,
 };
 use crate::Result;
 use crate::law::Law;
@@ -21,16 +21,16 @@ pub const RECYCLED: usize = 16;
 
 /// The unbalanced forces of measured fields. Its parameters are [`Law::values`].
 pub struct Balance<'s> {
-    pub specimen: &'s Specimen<'s>,
+    pub specimen: &'s Specimen,
     pub nodal: &'s Nodal<'s>,
     pub equations: Equations,
-    pub layout: Layout<Tensor>,
-    pub measured: Steps,
+    pub layout: Layout<HostArray>,
+    pub measured: LoadSteps,
     /// The source of the draws.
     pub generator: Generator,
     law: Prepared,
     /// The fields of the last draw, after those of any that are used again in turn.
-    disturbed: VecDeque<Steps>,
+    disturbed: VecDeque<LoadSteps>,
     recycles: bool,
     pub(super) filter: Option<Filter>,
     table: Option<Table>,
@@ -40,7 +40,7 @@ impl<'s> Balance<'s> {
     /// The operator for laws like `law`, over the variables of `space`. The load cell has the
     /// standard deviation `force_noise`.
     pub fn new(
-        specimen: &'s Specimen<'s>,
+        specimen: &'s Specimen,
         nodal: &'s Nodal<'s>,
         force_noise: f64,
         (law, space): (&Law, Space),
@@ -48,7 +48,7 @@ impl<'s> Balance<'s> {
     ) -> Result<Self> {
         let (body, d, length) =
             (&specimen.body, space.dimension, specimen.body.mesh.element_size());
-        let measured = Steps::new(body, space, &nodal.fields, None);
+        let measured = LoadSteps::new(body, space, &nodal.fields, None);
         let equations = Equations::new(specimen, &measured.deformed);
         let places: Vec<_> =
             equations.free.iter().map(|u| (u % d, body.mesh.nodes[u / d])).collect();
@@ -78,7 +78,7 @@ impl<'s> Balance<'s> {
         self.measured.deformed[0].space
     }
 
-    /// If `wanted`, reads the law from a grid and uses a few draws of eq. 38 again and again.
+    /// If `wanted`, reads the law from a lattice and uses a few draws of eq. 38 again and again.
     pub fn interpolate(&mut self, wanted: bool) {
         self.measured.interpolate(&self.specimen.body, wanted);
         (self.disturbed, self.recycles) = (VecDeque::new(), wanted);
@@ -94,26 +94,26 @@ impl<'s> Balance<'s> {
         Self { law: Prepared::general(self.law.law), table: None, ..self }
     }
 
-    fn set(&mut self, parameters: &Tensor) {
+    fn set(&mut self, parameters: &HostArray) {
         self.law = self.law.with_values(&parameters.data);
     }
 
     /// The measured fields with a fresh draw of the noise, times `factor`.
-    pub fn draw(&mut self, factor: f64) -> Steps {
+    pub fn draw(&mut self, factor: f64) -> LoadSteps {
         let noise = self.nodal.draw(&mut self.generator, factor);
-        Steps::new(&self.specimen.body, self.space(), &self.nodal.fields, Some(&noise))
+        LoadSteps::new(&self.specimen.body, self.space(), &self.nodal.fields, Some(&noise))
     }
 
     /// The internal forces at `steps` of `width` laws, one a row, whose ∂W/∂z at some strains are
     /// `gradients`: by strain, variable and law.
     pub fn columns(
         &self,
-        steps: &Steps,
+        steps: &LoadSteps,
         width: usize,
         gradients: &(dyn Fn(&[Strain]) -> Vec<f64> + Sync),
-    ) -> Tensor {
+    ) -> HostArray {
         let (body, equations) = (&self.specimen.body, &self.equations);
-        let mut out = Tensor::zeros([1, steps.deformed.len(), width, equations.len()]);
+        let mut out = HostArray::zeros([1, steps.deformed.len(), width, equations.len()]);
         out.data.par_chunks_mut(width * equations.len()).enumerate().for_each(|(step, rows)| {
             let forces = steps.deformed[step].forces_of_many(body, width, gradients);
             for (row, entries) in rows.chunks_mut(equations.len()).enumerate() {
@@ -123,7 +123,7 @@ impl<'s> Balance<'s> {
         out
     }
 
-    fn tabulated(&mut self, law: &Tabulated, factor: f64, out: &mut Tensor) {
+    fn tabulated(&mut self, law: &Tabulated, factor: f64, out: &mut HostArray) {
         let (body, equations, [_, _, draws, entries]) =
             (&self.specimen.body, &self.equations, out.shape());
         // The first lane stays without noise.
@@ -152,20 +152,20 @@ impl<'s> Balance<'s> {
 }
 
 impl Operator for Balance<'_> {
-    type Array = Tensor;
+    type Array = HostArray;
 
-    fn layout(&self) -> &Layout<Tensor> {
+    fn layout(&self) -> &Layout<HostArray> {
         &self.layout
     }
 
-    fn residuals(&mut self, parameters: &Tensor) -> Tensor {
+    fn residuals(&mut self, parameters: &HostArray) -> HostArray {
         self.set(parameters);
         self.measured
             .forces(&self.specimen.body, &self.equations, &self.law)
             .minus(&self.layout.loads)
     }
 
-    fn disturbed(&mut self, parameters: &Tensor) -> Tensor {
+    fn disturbed(&mut self, parameters: &HostArray) -> HostArray {
         self.set(parameters);
         let due = self.disturbed.len() >= if self.recycles { RECYCLED } else { 1 };
         let oldest = self.disturbed.pop_front_if(|_| due).filter(|_| self.recycles);
@@ -179,8 +179,8 @@ impl Operator for Balance<'_> {
         forces.minus(&self.layout.loads)
     }
 
-    fn pull_back(&self, measured: &Tensor, disturbed: Option<&Tensor>) -> Tensor {
-        let pull = |steps: &Steps, entries| {
+    fn pull_back(&self, measured: &HostArray, disturbed: Option<&HostArray>) -> HostArray {
+        let pull = |steps: &LoadSteps, entries| {
             steps.pull_back(&self.specimen.body, &self.equations, &self.law, entries)
         };
         match self.disturbed.back().zip(disturbed) {
@@ -191,11 +191,16 @@ impl Operator for Balance<'_> {
 
     /// K b is a difference over a draw that is shrunk to the floor of the noise. A force that is
     /// not finite, because a draw passes a pole of the law, counts as unchanged.
-    fn perturbations(&mut self, parameters: &Tensor, draws: usize, linearised: bool) -> Tensor {
+    fn perturbations(
+        &mut self,
+        parameters: &HostArray,
+        draws: usize,
+        linearised: bool,
+    ) -> HostArray {
         self.set(parameters);
         let factor = if linearised { self.nodal.floor / self.nodal.level } else { 1.0 };
         let entries = self.equations.len();
-        let mut out = Tensor::zeros([1, self.nodal.fields.len(), draws, entries]);
+        let mut out = HostArray::zeros([1, self.nodal.fields.len(), draws, entries]);
         if let Some(law) = self.table.as_mut().and_then(|table| table.of(&self.law)) {
             self.tabulated(&law, factor, &mut out);
             return out;
@@ -215,7 +220,7 @@ impl Operator for Balance<'_> {
         out
     }
 
-    fn filter(&self, residuals: &Tensor, transposed: bool) -> Tensor {
+    fn filter(&self, residuals: &HostArray, transposed: bool) -> HostArray {
         self.filter
             .as_ref()
             .map_or_else(|| residuals.clone(), |filter| filter.apply(residuals, transposed))

@@ -1,6 +1,6 @@
 //! The equations of equilibrium that a test can check: from nodal forces to residuals.
 
-use super::{Array, Deformed, Layout, Tensor};
+use super::{Array, Deformed, HostArray, Layout};
 use crate::loss::Specimen;
 
 /// A free unknown's force vanishes, and the forces of a measured set sum to its reading.
@@ -10,7 +10,7 @@ pub struct Equations {
     sums: Vec<Vec<usize>>,
     unknowns: usize,
     /// For each step and entry: zero where a collapsed element takes part, else one.
-    kept: Tensor,
+    kept: HostArray,
 }
 
 impl Equations {
@@ -31,7 +31,7 @@ impl Equations {
                 free.iter().map(sound).chain(sums.iter().map(|sum| sum.iter().all(sound)));
             kept.extend(entries.map(f64::from));
         }
-        let kept = Tensor::new([1, steps.len(), 1, free.len() + sums.len()], kept);
+        let kept = HostArray::new([1, steps.len(), 1, free.len() + sums.len()], kept);
         Self { free, sums, unknowns: body.unknowns(), kept }
     }
 
@@ -51,21 +51,21 @@ impl Equations {
         specimen: &Specimen,
         force_noise: f64,
         noise_share: f64,
-    ) -> Layout<Tensor> {
+    ) -> Layout<HostArray> {
         let steps = self.kept.shape()[1];
         let entries = |free: f64, reactions: &dyn Fn(usize) -> f64| {
             let reactions = (0..self.sums.len()).map(reactions);
             std::iter::repeat_n(free, self.free.len()).chain(reactions).collect::<Vec<_>>()
         };
         let loads = (0..steps).flat_map(|t| entries(0.0, &|r| specimen.resultants[r].values[t]));
-        let loads = Tensor::new(self.kept.shape(), loads.collect()).times(&self.kept);
+        let loads = HostArray::new(self.kept.shape(), loads.collect()).times(&self.kept);
         Layout {
             free: self.free.len(),
-            is_free: self.kept.times(&Tensor::row(entries(1.0, &|_| 0.0))),
-            is_reaction: self.kept.times(&Tensor::row(entries(0.0, &|_| 1.0))),
-            sensor: Tensor::row(entries(0.0, &|_| force_noise * force_noise)),
-            noise_share: Tensor::row(vec![noise_share]),
-            load_squares: Tensor::row(vec![loads.data.iter().map(|load| load * load).sum()]),
+            is_free: self.kept.times(&HostArray::row(entries(1.0, &|_| 0.0))),
+            is_reaction: self.kept.times(&HostArray::row(entries(0.0, &|_| 1.0))),
+            sensor: HostArray::row(entries(0.0, &|_| force_noise * force_noise)),
+            noise_share: HostArray::row(vec![noise_share]),
+            load_squares: HostArray::row(vec![loads.data.iter().map(|load| load * load).sum()]),
             loads,
             steps,
         }

@@ -1,6 +1,6 @@
 //! The Gaussian filter G of the free nodal forces (eq. 25).
 
-use super::{Array, Tensor};
+use super::{Array, HostArray};
 use crate::mesh::{Point, vector};
 use crate::numerics::add_scaled;
 use crate::{Error, Result};
@@ -113,7 +113,7 @@ impl Filter {
     }
 
     /// G r or Gᵀ r.
-    pub fn apply(&self, residuals: &Tensor, transposed: bool) -> Tensor {
+    pub fn apply(&self, residuals: &HostArray, transposed: bool) -> HostArray {
         let (mut out, entries) = (residuals.clone(), residuals.shape()[3]);
         let normalise = |lanes: &mut [[f64; LANES]]| {
             lanes

@@ -1,7 +1,7 @@
 //! The equilibrium-gap losses, which score the unbalanced forces of the measured field itself.
 //!
 //! A [`Loss`] is written once, against an [`Operator`] and its [`Array`]. [`Balance`] is the
-//! operator of a mesh, on the [`Tensor`] of main memory.
+//! operator of a mesh, on the [`HostArray`] of main memory.
 
 mod array;
 mod balance;
@@ -12,7 +12,9 @@ pub mod device;
 mod equations;
 mod expansion;
 mod filter;
-mod grid;
+mod host;
+mod interpolant;
+mod lattice;
 mod nodal;
 mod operator;
 mod options;
@@ -20,7 +22,6 @@ mod score;
 mod sites;
 mod steps;
 mod table;
-mod tensor;
 
 pub use array::{Array, Axis};
 pub use balance::Balance;
@@ -29,11 +30,12 @@ pub use deformed::{COLLAPSED, Deformed};
 pub use equations::Equations;
 pub use expansion::Expansion;
 pub use filter::Filter;
-pub use grid::{Grid, PATIENCE};
+pub use host::HostArray;
+pub use interpolant::{Interpolant, PATIENCE};
+use lattice::Lattice;
 pub use nodal::Nodal;
 pub use operator::{Landscape, Layout, Operator};
 pub use options::*;
 pub use score::{Forms, Loss, Score};
 pub use sites::{Prepared, Sites};
-pub use steps::Steps;
-pub use tensor::Tensor;
+pub use steps::LoadSteps;

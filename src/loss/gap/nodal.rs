@@ -32,7 +32,7 @@ pub struct Nodal<'s> {
 }
 
 fn projection<'s>(specimen: &'s Specimen, frame: &'s Frame) -> Result<Projection<'s>> {
-    let (mesh, relative) = (&specimen.body.mesh, &specimen.experiment.noise.relative);
+    let mesh = &specimen.body.mesh;
     let mut rows = vec![None; mesh.nodes.len()];
     for (row, &point) in frame.seen.iter().enumerate() {
         specimen.sampling.node(mesh, point).inspect(|&node| rows[node] = Some(row));
@@ -44,8 +44,7 @@ fn projection<'s>(specimen: &'s Specimen, frame: &'s Frame) -> Result<Projection
             rows.iter().flat_map(|&row| &values[row][..mesh.dimension]).copied().collect()
         }));
     }
-    let weight =
-        |&point: &u32| relative.as_ref().map_or(1.0, |r| r[point as usize].powi(-2) as f32);
+    let weight = |&point: &u32| specimen.experiment.weight(point);
     let smoother = specimen.smoother(frame, frame.seen.iter().map(weight).collect(), WIDTH)?;
     Ok(Box::new(move |displacements| {
         smoother(&Frame { name: String::new(), seen: frame.seen.clone(), displacements })
@@ -55,7 +54,7 @@ fn projection<'s>(specimen: &'s Specimen, frame: &'s Frame) -> Result<Projection
 impl<'s> Nodal<'s> {
     /// The fields of `specimen`, whose noise has the level `estimate` unless the case tells it.
     pub fn new(specimen: &'s Specimen, estimate: f64) -> Result<Self> {
-        let (experiment, body) = (specimen.experiment, &specimen.body);
+        let (experiment, body) = (&specimen.experiment, &specimen.body);
         let frames = &experiment.measurement.frames;
         let field = |frame| Ok(projection(specimen, frame)?(frame.displacements.clone()));
         let fields: Vec<Vec<f64>> = frames.par_iter().map(field).collect::<Result<_>>()?;

@@ -57,12 +57,17 @@ pub struct Layout<A> {
 pub trait Landscape {
     type Array: Array;
 
-    /// Estimates anew what the loss holds fixed. `epoch` is the number of epochs done.
-    fn refresh(&mut self, parameters: &Self::Array, epoch: usize);
+    /// Estimates anew what the loss holds fixed, for a law that has been trained or for the `first` one.
+    fn refresh(&mut self, parameters: &Self::Array, first: bool);
 
     /// The loss of each run, and its gradient.
     fn slope(&mut self, parameters: &Self::Array) -> (Self::Array, Self::Array);
 
     /// Brings parameters back within their bounds.
     fn confine(&self, _parameters: &mut Self::Array) {}
+
+    /// For each run, the relative error of the residuals that stand in for those of the mesh.
+    fn errors(&mut self, parameters: &Self::Array) -> Vec<f64> {
+        vec![0.0; parameters.shape()[0]]
+    }
 }

@@ -62,7 +62,7 @@ pub enum CovarianceStart {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Optimiser {
-    /// Gauss-Newton for a formula, and Adam on a summary of the mesh for a network
+    /// Gauss-Newton for a formula, and Adam on a reduced basis for a network
     #[default]
     Fastest,
     /// Adam with a pass over the whole mesh at each epoch

@@ -164,15 +164,15 @@ impl<O: Operator> Loss<O> {
 impl<O: Operator> Landscape for Loss<O> {
     type Array = O::Array;
 
-    fn refresh(&mut self, parameters: &O::Array, epoch: usize) {
+    fn refresh(&mut self, parameters: &O::Array, first: bool) {
         let options = &self.options;
         if !options.whitens() {
             return;
         }
-        let draws = self.operator.perturbations(parameters, options.draws, epoch == 0);
+        let draws = self.operator.perturbations(parameters, options.draws, first);
         let sensor = &self.operator.layout().sensor;
         self.covariance = Some(match options.start {
-            CovarianceStart::Identity if epoch == 0 => Covariance::identity(&draws),
+            CovarianceStart::Identity if first => Covariance::identity(&draws),
             _ if options.is_full() => Covariance::full(&draws, sensor, options.tikhonov),
             _ => Covariance::diagonal(&draws, sensor),
         });

@@ -2,7 +2,7 @@
 
 use crate::law::icnn::{Icnn, Tangent, Tape};
 use crate::law::{Formula, Invariants, Law, Network, REST, State};
-use crate::loss::summary::states_and_directions;
+use crate::loss::reduced::states_and_directions;
 use crate::numerics::{Jet, Scalar};
 use crate::physics::{Kinematics, Material, Response, Space, Strain};
 use rayon::prelude::*;

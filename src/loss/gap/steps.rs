@@ -1,18 +1,18 @@
 //! The fields of all load steps: from a law to their residuals, and back.
 
-use super::{Deformed, Equations, Grid, Prepared, Sites, Tensor};
+use super::{Deformed, Equations, HostArray, Interpolant, Prepared, Sites};
 use crate::physics::{Body, Space};
 use rayon::prelude::*;
 
 /// A field for each load step.
-pub struct Steps {
+pub struct LoadSteps {
     pub deformed: Vec<Deformed>,
     sites: Sites,
     /// Stands in for `sites`, if there is one.
-    grid: Option<Grid>,
+    grid: Option<Interpolant>,
 }
 
-impl Steps {
+impl LoadSteps {
     pub(super) fn new(
         body: &Body,
         space: Space,
@@ -31,20 +31,26 @@ impl Steps {
         Self { deformed, sites: Sites::new(strains, space, body.kinematics), grid: None }
     }
 
-    /// Reads laws from a grid from now on, if `wanted` and if that is cheaper.
+    /// Reads laws from a lattice from now on, if `wanted` and if that is cheaper.
     pub(super) fn interpolate(&mut self, body: &Body, wanted: bool) {
-        let grid = || Grid::new(self.sites.strains(), self.deformed[0].space, body.kinematics);
+        let grid =
+            || Interpolant::new(self.sites.strains(), self.deformed[0].space, body.kinematics);
         self.grid = wanted.then(grid).flatten();
     }
 
     /// The internal forces at each entry.
-    pub(super) fn forces(&mut self, body: &Body, equations: &Equations, law: &Prepared) -> Tensor {
+    pub(super) fn forces(
+        &mut self,
+        body: &Body,
+        equations: &Equations,
+        law: &Prepared,
+    ) -> HostArray {
         let gradients = match &mut self.grid {
             Some(grid) => grid.gradients(law),
             None => self.sites.gradients(law),
         };
         let steps = self.deformed.len();
-        let mut out = Tensor::zeros([1, steps, 1, equations.len()]);
+        let mut out = HostArray::zeros([1, steps, 1, equations.len()]);
         let pairs = out
             .data
             .par_chunks_mut(equations.len())
@@ -61,15 +67,15 @@ impl Steps {
         body: &Body,
         equations: &Equations,
         law: &Prepared,
-        entries: &Tensor,
-    ) -> Tensor {
+        entries: &HostArray,
+    ) -> HostArray {
         let size = body.volumes().len() * self.deformed[0].space.count();
         let mut weights = vec![0.0; size * self.deformed.len()];
         weights.par_chunks_mut(size).enumerate().for_each(|(step, weights)| {
             let forces = equations.scatter(step, entries.matrix(0, step));
             self.deformed[step].pull_back(body, &forces, weights);
         });
-        Tensor::row(match &self.grid {
+        HostArray::row(match &self.grid {
             Some(grid) => grid.pull_back(law, &weights),
             None => self.sites.pull_back(law, &weights),
         })

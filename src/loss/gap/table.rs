@@ -1,7 +1,7 @@
 //! Monte-Carlo draws of the forces of an isotropic sheet, with the law read from a table and
 //! several draws in each vector instruction.
 
-use super::{COLLAPSED, Prepared, Sites};
+use super::{COLLAPSED, Lattice, Prepared};
 use crate::numerics::add_scaled;
 use crate::physics::{Body, Kinematics, Space, Strain};
 use multiversion::multiversion;
@@ -23,9 +23,9 @@ pub type Lanes = [f32; LANES];
 /// The variables that a table suits.
 pub const SHEET: Space = Space { dimension: 2, directional: false };
 
-/// A grid over the visited strains, extrapolated linearly.
+/// An even lattice over the visited strains, extrapolated linearly.
 pub struct Table {
-    sites: Sites,
+    lattice: Lattice,
     low: f64,
     spacing: [f64; 2],
 }
@@ -40,7 +40,7 @@ pub struct Tabulated {
 }
 
 impl Table {
-    /// The grid that holds `strains`, with a margin for noise that moves a strain by `margin`.
+    /// The table that holds `strains`, with a margin for noise that moves a strain by `margin`.
     pub fn new<'s>(
         strains: impl Iterator<Item = &'s Strain>,
         margin: f64,
@@ -54,17 +54,16 @@ impl Table {
             (high + margin - low) / (NODES[0] - 1) as f64,
             (distortion + margin) / (NODES[1] - 1) as f64,
         ];
-        let node = |n: usize| {
-            let (i, j) = ((n % NODES[0]) as f64, (n / NODES[0]) as f64);
-            [low + i * spacing[0], (j * spacing[1]).powi(2), 0.0, 0.0, 0.0, 0.0]
-        };
-        let sites = Sites::new((0..NODES[0] * NODES[1]).map(node).collect(), SHEET, kinematics);
-        Self { sites, low, spacing }
+        let knots = vec![
+            (0..NODES[0]).map(|i| low + i as f64 * spacing[0]).collect(),
+            (0..NODES[1]).map(|j| (j as f64 * spacing[1]).powi(2)).collect(),
+        ];
+        Self { lattice: Lattice::new(knots, SHEET, kinematics), low, spacing }
     }
 
     /// `None` if the law is undefined at a node.
     pub fn of(&mut self, law: &Prepared) -> Option<Tabulated> {
-        let values = self.sites.gradients(law);
+        let values = self.lattice.nodes.gradients(law);
         let unit = values.iter().map(|g| g.abs()).sum::<f64>() / values.len() as f64;
         let cell = |n: usize| -> Lanes {
             from_fn(|lane| {

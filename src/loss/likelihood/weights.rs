@@ -1,121 +1,162 @@
-//! How much each point and the boundary's prior count, as the residuals tell.
+//! How much each measured point counts and how the points' errors are correlated, as the residuals
+//! tell. None of this depends on the mesh.
 
-use super::Test;
+use crate::dic::{Cells, Spectrum};
+use crate::loss::Experiment;
 use crate::mesh::{Point, vector};
 use crate::numerics::dense::quantile;
 use rayon::prelude::*;
+use std::sync::Arc;
 
-/// A residual counts in full up to this many times the frame's 90th percentile, which is five
-/// standard deviations of Gaussian noise in the plane. Beyond, its weight falls as the fourth power.
-const OUTLIER: f64 = 2.33;
+/// No displacement is trusted beyond this fraction of a typical one. Fields fix a law's shape and
+/// forces its scale, and the two kinds of information must fit in one double.
+const RESOLUTION: f64 = 1e-5;
 
-/// What changed enough to move the law when the residuals were read.
-#[derive(Debug, Clone, Copy)]
-pub struct Reweighed {
-    /// The weights within the misfit, so that earlier passes no longer compare.
-    pub points: bool,
-    pub correlation: bool,
+/// The 90th percentile of a squared residual in the plane, in variances of Gaussian noise.
+const GAUSSIAN_DECILE: f64 = 4.6;
+
+/// A squared residual counts in full up to this many times that percentile, which is five standard
+/// deviations. Beyond, its weight falls as the residual's fourth power.
+const OUTLIER: f64 = 25.0 / GAUSSIAN_DECILE;
+
+/// That percentile is at most this many medians, ten times what Gaussian noise gives. More means
+/// that over a tenth of the points are wild.
+const WIDEST_TAIL: f64 = 30.0;
+
+/// The residuals of a smoothed field are large wherever the true field is sharp. So there an
+/// outlier's square must pass the limit by this factor, and its neighbours' median by this one.
+const SMOOTHED: (f64, f64) = (4.0, 200.0);
+
+/// New weights matter if they move an estimate by more than this share of its variance.
+const MOVES: f64 = 0.03;
+
+/// A new correlation matters if it changes an estimate's variance by more than this factor.
+const WIDENS: f64 = std::f64::consts::E;
+
+/// What changed enough to move the law when the residuals were read, from least to most.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reweighed {
+    #[default]
+    Nothing,
+    /// Only the noise's level, so a linearisation still holds.
+    Correlation,
+    /// The weights within the misfit.
+    Points,
 }
 
-impl Test<'_> {
-    /// A point's weight before any residual is seen.
-    pub(super) fn prior_weight(&self, point: u32) -> f32 {
-        self.specimen
-            .experiment
-            .noise
-            .relative
-            .as_ref()
-            .map_or(1.0, |r| r[point as usize].powi(-2) as f32)
+/// What is known of one experiment's noise.
+#[derive(Clone)]
+pub struct Weights {
+    experiment: Arc<Experiment>,
+    /// For each frame and point, the inverse of its relative variance, less for an outlier.
+    pub points: Vec<Vec<f32>>,
+    /// How the residuals are correlated in space and over the frames.
+    pub spectrum: Spectrum,
+    /// The noise as stated, or as the static frames show it.
+    pub known_noise: Option<f64>,
+    /// The least noise that is believed.
+    pub floor: f64,
+    pub cells: Cells,
+    robust: bool,
+}
+
+impl Weights {
+    /// Those that the case states. If `robust`, outliers will count less.
+    pub fn new(experiment: Arc<Experiment>, robust: bool) -> Self {
+        let (cells, noise) = (Cells::new(&experiment.measurement), &experiment.noise);
+        let at_rest = noise.static_frames.as_ref();
+        let at_rest =
+            at_rest.map(|frames| Spectrum::at_rest(&cells, frames, experiment.mesh.dimension));
+        let frames = experiment.measurement.frames.iter();
+        Self {
+            points: frames
+                .map(|f| f.seen.iter().map(|&p| experiment.weight(p)).collect())
+                .collect(),
+            known_noise: noise.displacement.or(at_rest.as_ref().map(Spectrum::deviation)),
+            spectrum: at_rest.unwrap_or_default(),
+            floor: RESOLUTION * experiment.motions().fold(0.0, f64::max),
+            cells,
+            robust,
+            experiment,
+        }
     }
 
-    /// The points whose weight was more than halved, over all frames.
-    pub fn outliers(&self) -> usize {
-        let frames = self.specimen.experiment.measurement.frames.iter().zip(&self.weights);
+    /// The share of its stated weight that each point keeps, over all frames.
+    fn trusts(&self) -> impl Iterator<Item = f32> {
+        let frames = self.experiment.measurement.frames.iter().zip(&self.points);
         let points = frames.flat_map(|(frame, weights)| frame.seen.iter().zip(weights));
-        points.filter(|&(&point, &weight)| weight < 0.5 * self.prior_weight(point)).count()
+        points.map(|(&point, weight)| weight / self.experiment.weight(point))
     }
 
-    /// A frame's weights, given its residuals. Those of a `smoothed` field are large wherever the
-    /// true field is sharp, so there a point must also stand out from its neighbours.
-    pub(super) fn judged(&self, frame: usize, residuals: &[Point], smoothed: bool) -> Vec<f32> {
-        let seen = &self.specimen.experiment.measurement.frames[frame].seen;
-        let square =
-            |(&point, &r): (&u32, &Point)| f64::from(self.prior_weight(point)) * vector::dot(r, r);
+    /// The points whose weight was more than halved.
+    pub fn outliers(&self) -> usize {
+        self.trusts().filter(|&trust| trust < 0.5).count()
+    }
+
+    /// The number of measured values, of which an outlier's count in part.
+    pub fn values(&self) -> f64 {
+        self.trusts().map(f64::from).sum::<f64>() * self.experiment.mesh.dimension as f64
+    }
+
+    /// A frame's weights, given the residuals of a fitted or a `smoothed` field.
+    pub fn judged(&self, frame: usize, residuals: &[Point], smoothed: bool) -> Vec<f32> {
+        let (experiment, seen) =
+            (&self.experiment, &self.experiment.measurement.frames[frame].seen);
+        let square = |(&p, &r): (&u32, &Point)| f64::from(experiment.weight(p)) * vector::dot(r, r);
         let squares: Vec<f64> = seen.iter().zip(residuals).map(square).collect();
-        // The median takes over where more than a tenth of the points are wild.
         let [median, high] = [0.5, 0.9].map(|fraction| quantile(&mut squares.clone(), fraction));
         let noise = self.known_noise.unwrap_or(0.0).max(3.0 * self.floor);
-        let limit = OUTLIER * OUTLIER * high.min(30.0 * median).max(4.6 * noise * noise);
+        let limit = OUTLIER * high.min(WIDEST_TAIL * median).max(GAUSSIAN_DECILE * noise * noise);
         let local = smoothed.then(|| self.cells.local_medians(seen, &squares));
         let weight = |(index, (&point, square)): (usize, (&u32, f64))| {
-            let limit =
-                local.as_ref().map_or(limit, |local| f64::max(4.0 * limit, 200.0 * local[index]));
+            let raised = |local: &Vec<f64>| f64::max(SMOOTHED.0 * limit, SMOOTHED.1 * local[index]);
+            let limit = local.as_ref().map_or(limit, raised);
             let trust = if self.robust && square > limit { (limit / square).powi(2) } else { 1.0 };
-            self.prior_weight(point) * trust as f32
+            experiment.weight(point) * trust as f32
         };
         seen.iter().zip(squares).enumerate().map(weight).collect()
     }
 
-    /// H u − y at each point of each frame.
-    pub fn residuals(&self) -> Vec<Vec<Point>> {
-        self.fields
-            .par_iter()
-            .enumerate()
-            .map(|(frame, field)| self.specimen.residuals(frame, field))
-            .collect()
-    }
-
-    pub(super) fn noise_of(&self, residuals: &[Vec<Point>]) -> f64 {
-        let points = residuals.iter().flatten().zip(self.weights.iter().flatten());
+    /// The weighted rms of one component of `residuals`.
+    pub fn rms(&self, residuals: &[Vec<Point>]) -> f64 {
+        let points = residuals.iter().flatten().zip(self.points.iter().flatten());
         let (sum, count) = points
             .fold((0.0, 0), |(sum, n), (&r, &w)| (sum + f64::from(w) * vector::dot(r, r), n + 1));
-        (sum / (count * self.specimen.body.dimension()) as f64).sqrt()
+        (sum / (count * self.experiment.mesh.dimension) as f64).sqrt().max(self.floor)
     }
 
-    pub(super) fn smoothness(&self, noise: f64) -> f64 {
-        let strains = self.fields.par_iter().map(|field| self.specimen.body.typical_strain(field));
-        let strain = strains.reduce(|| 1e-6, f64::max);
-        self.tightening * (noise.max(10.0 * self.floor) / strain).powi(2)
+    /// The correlation that `residuals` show.
+    pub fn correlation(&self, residuals: &[Vec<Point>]) -> Spectrum {
+        let Experiment { measurement, mesh, .. } = &*self.experiment;
+        let read = self.spectrum.of_residuals(
+            &self.cells,
+            measurement,
+            residuals,
+            &self.points,
+            mesh.dimension,
+        );
+        if read.deviation() <= self.floor { read.whitened() } else { read }
     }
 
-    /// Holds the boundary ten times more firmly to a smooth motion, for when it will not settle.
-    pub fn tighten(&mut self) {
-        self.tightening *= 10.0;
-        self.smoothness *= 10.0;
-    }
-
-    /// Learns the correlation from the current `residuals`.
-    pub fn read_spectrum(&mut self, residuals: &[Vec<Point>]) {
-        let (measurement, d) =
-            (&self.specimen.experiment.measurement, self.specimen.body.dimension());
-        let spectrum =
-            self.spectrum.of_residuals(&self.cells, measurement, residuals, &self.weights, d);
-        self.spectrum =
-            if spectrum.deviation() <= self.floor { spectrum.whitened() } else { spectrum };
-    }
-
-    /// Learns outliers, correlation and the prior's weight from the current residuals.
-    pub fn reweigh(&mut self) -> Reweighed {
-        let (residuals, d) = (self.residuals(), self.specimen.body.dimension());
+    /// Learns outliers and correlation from `residuals`.
+    pub fn reweigh(&mut self, residuals: &[Vec<Point>]) -> Reweighed {
         let judge = |(frame, residuals): (usize, &Vec<Point>)| self.judged(frame, residuals, false);
-        let weights: Vec<Vec<f32>> = residuals.par_iter().enumerate().map(judge).collect();
-        let old = std::mem::replace(&mut self.weights, weights);
-        let noise = self.noise_of(&residuals).max(self.floor);
+        let judged = residuals.par_iter().enumerate().map(judge).collect();
+        let (old, inflation) =
+            (std::mem::replace(&mut self.points, judged), self.spectrum.inflation());
+        self.spectrum = self.correlation(residuals);
         // A change of pulls with squared sum S moves an estimate by √(S/n) of its standard error.
         let changes =
-            self.weights.iter().flatten().zip(old.iter().flatten()).zip(residuals.iter().flatten());
+            self.points.iter().flatten().zip(old.iter().flatten()).map(|(new, old)| new - old);
+        let pulls = changes.zip(residuals.iter().flatten());
         let shift: f64 =
-            changes.map(|((new, old), &r)| f64::from(new - old).powi(2) * vector::dot(r, r)).sum();
-        let count = d * residuals.iter().map(Vec::len).sum::<usize>();
-        let mut points = shift > 0.03 * count as f64 * noise * noise;
-
-        let inflation = self.spectrum.inflation();
-        self.read_spectrum(&residuals);
-        let correlation = (self.spectrum.inflation() / inflation).ln().abs() > 1.0;
-        let smoothness = self.smoothness(noise);
-        if (smoothness / self.smoothness).ln().abs() > 2.0 {
-            (self.smoothness, points) = (smoothness, true);
+            pulls.map(|(change, &r)| f64::from(change).powi(2) * vector::dot(r, r)).sum();
+        if shift > MOVES * self.values() * self.rms(residuals).powi(2) {
+            Reweighed::Points
+        } else if (self.spectrum.inflation() / inflation).ln().abs() > WIDENS.ln() {
+            Reweighed::Correlation
+        } else {
+            Reweighed::Nothing
         }
-        Reweighed { points, correlation }
     }
 }

@@ -23,8 +23,8 @@ pub use solid::{Bulk, Source};
 pub use target::Target;
 
 use crate::law::Law;
-use crate::study::LawFile;
-use crate::{Error, Result, fit};
+use crate::study::{self, LawFile};
+use crate::{Error, Result};
 use clap::ValueEnum;
 use solid::Solid;
 
@@ -76,7 +76,7 @@ pub fn export(stored: &LawFile, request: &Request) -> Result<Export> {
     let penalised = request.bulk_modulus.is_some() || solid::lacks_bulk_modulus(stored);
     let law = scaled(&stored.law, request.stress_factor);
     let law = if penalised { solid::isochoric(&law) } else { law };
-    let mut valid = fit::ranges(&law, &stored.visited);
+    let mut valid = study::ranges(&law, &stored.visited);
     let ranges = range::working(&valid);
     let (solid, bulk) = if penalised {
         Solid::penalised(law, &ranges, request.bulk_modulus, target.stiffest())?
@@ -98,11 +98,14 @@ pub fn export(stored: &LawFile, request: &Request) -> Result<Export> {
         return Err(Error::input("the law has no finite stress other than zero; fit it again"));
     }
     if let Some(refit) = &refit {
-        valid.iter_mut().zip(fit::ranges(&refit.law, &[])).for_each(|(a, b)| a.stable = b.stable);
+        valid.iter_mut().zip(study::ranges(&refit.law, &[])).for_each(|(a, b)| a.stable = b.stable);
     }
     let notes = Notes {
         law: notes::plain_name(&stored.law),
         target: *target,
+        verdict: stored.verdict,
+        findings: stored.findings.clone(),
+        stress_unit: stored.stress_unit.clone(),
         exact: refit.is_none(),
         refit,
         bulk_modulus: (!stored.law.is_in_plane()).then_some(bulk),
@@ -111,7 +114,12 @@ pub fn export(stored: &LawFile, request: &Request) -> Result<Export> {
     };
     let mut files = target.files(&written, &steps, &notes, name);
     if notes.refit.is_some() {
-        let stand_in = LawFile { law: written.solid.law, ..stored.clone() };
+        let stand_in = LawFile {
+            law: written.solid.law,
+            stress_unit: stored.stress_unit.clone().filter(|_| request.stress_factor == 1.0),
+            uncertainty: None,
+            ..stored.clone()
+        };
         files.push(("refit.json".into(), stand_in.to_json()));
     }
     Ok(Export { notes, files })

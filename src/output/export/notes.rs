@@ -3,10 +3,11 @@
 use super::refit::Refit;
 use super::solid::{Bulk, Source};
 use super::{Target, wrapped};
-use crate::fit::ModeRange;
+use crate::fit::{Finding, Verdict};
 use crate::law::Law;
 use crate::output::{percent, significant};
 use crate::physics::Mode;
+use crate::study::ModeRange;
 use serde::Serialize;
 use std::fmt::{self, Display, Formatter};
 
@@ -22,6 +23,11 @@ const HOURGLASS: &str = "Elements with reduced integration, such as C3D8R, need 
 pub struct Notes {
     pub law: String,
     pub target: Target,
+    /// That of the law's fit, if it is stored with the law.
+    pub verdict: Option<Verdict>,
+    pub findings: Vec<Finding>,
+    /// The unit of the fit's stresses, where it is known.
+    pub stress_unit: Option<String>,
     /// Whether the material has the law's own energy, at constant volume if the bulk modulus is not
     /// the law's own.
     pub exact: bool,
@@ -38,10 +44,35 @@ pub fn plain_name(law: &Law) -> String {
     words.collect::<Vec<_>>().join("-").chars().take(40).collect()
 }
 
+/// `text`, which may hold a user's names, in printable ASCII that ends no comment of any target,
+/// and with no word longer than a line.
+fn inert(text: &str) -> String {
+    let spelt = text.replace('χ', "chi").replace('²', "^2").replace('±', "+/-");
+    let plain: String =
+        spelt.chars().map(|c| if c.is_ascii_graphic() || c == ' ' { c } else { '?' }).collect();
+    let words = plain
+        .split(' ')
+        .flat_map(|word| word.as_bytes().chunks(WIDTH))
+        .map(String::from_utf8_lossy);
+    words.collect::<Vec<_>>().join(" ").replace("--", "- -").replace("--", "- -")
+}
+
 impl Notes {
     /// The notes with `mark` before each line.
     pub fn commented(&self, mark: &str) -> String {
         self.to_string().lines().map(|line| format!("{mark} {line}\n")).collect()
+    }
+
+    /// The verdict and each doubt.
+    fn judgement(&self) -> impl Iterator<Item = String> {
+        let verdict =
+            self.verdict.map_or("No verdict is stored with this law.".into(), |verdict| {
+                format!("Verdict: {verdict}.")
+            });
+        let doubts = self.findings.iter().filter(|finding| finding.severity > Verdict::Sound);
+        [verdict]
+            .into_iter()
+            .chain(doubts.map(|finding| format!("Warning: {}", inert(&finding.message))))
     }
 
     fn fidelity(&self) -> String {
@@ -54,8 +85,8 @@ impl Notes {
                 percent(refit.largest_error),
                 if refit.stable { "" } else { " It is less stable than the law." },
             ),
-            (None, Some(_)) => "Exact at constant volume.".into(),
-            (None, None) => "Exact.".into(),
+            (None, Some(_)) => "The material equals the fitted law at constant volume.".into(),
+            (None, None) => "The material equals the fitted law.".into(),
         }
     }
 
@@ -78,15 +109,18 @@ impl Notes {
 
 impl Display for Notes {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let fitted = self.stress_unit.as_deref().map_or("the unit of the fit".into(), inert);
         let unit = match self.stress_factor {
-            1.0 => "in the unit of the fit".into(),
-            factor => format!("those of the fit times {factor:?}"),
+            1.0 => format!("in {fitted}"),
+            factor => format!("those in {fitted} times {factor:?}"),
         };
         let (version, Self { law, target, .. }) = (env!("CARGO_PKG_VERSION"), self);
         let title =
             format!("The law {law} for {target}, by fieldlaw {version}. Stresses are {unit}.");
         let hourglass = (*target == Target::Uhyper).then(|| HOURGLASS.into());
-        for sentence in [title, self.fidelity(), self.bulk()].into_iter().chain(hourglass) {
+        let sentences =
+            [title].into_iter().chain(self.judgement()).chain([self.fidelity(), self.bulk()]);
+        for sentence in sentences.chain(hourglass) {
             wrapped(&sentence, WIDTH).iter().try_for_each(|line| writeln!(f, "{line}"))?;
         }
         writeln!(f, "{:<22}{:<22}stable", "Valid range", "covered by data")?;

@@ -1,7 +1,7 @@
 //! The strains over which an export is checked, refitted and given its bulk modulus.
 
-use crate::fit::ModeRange;
 use crate::physics::Mode;
+use crate::study::ModeRange;
 
 /// The logarithmic strain that stands for the data's where a law has no record of any.
 const NOMINAL_STRAIN: f64 = 0.8;

@@ -1,10 +1,11 @@
 //! The nearest law that a target has, fitted to a law's own stresses in the standard modes.
 
 use super::range::Range;
-use crate::fit::{self, search};
+use crate::fit::search;
 use crate::law::{Fibres, Formula, Law, classical};
-use crate::loss::{Curve, Objective, Part, Reading, WeighedCurve};
+use crate::loss::{Curve, CurveResiduals, Objective, Part, Reading};
 use crate::physics::Mode;
+use crate::study;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -52,13 +53,13 @@ pub fn refit(
     let extended = curves(law, ranges.iter().map(|range| (range.mode, range.ends)), BEYOND);
     let (scored, objective) =
         (objective(covered.iter()), objective(covered.iter().chain(&extended)));
-    let own = fit::ranges(law, &[]);
+    let own = study::ranges(law, &[]);
     let fitted = |formula: &Formula| {
         let law = Law::Formula(search(&objective, formula, law, 0).1);
         let errors =
-            scored.linearise(&law).filter(|_| !covered.is_empty() && accepts(&law))?.residuals;
+            scored.evaluate(&law).filter(|_| !covered.is_empty() && accepts(&law))?.residuals;
         let stable =
-            fit::ranges(&law, &[]).iter().zip(&own).zip(ranges).all(|((new, old), range)| {
+            study::ranges(&law, &[]).iter().zip(&own).zip(ranges).all(|((new, old), range)| {
                 new.stable[0] <= old.stable[0].max(range.ends[0])
                     && new.stable[1] >= old.stable[1].min(range.ends[1])
             });
@@ -75,7 +76,7 @@ pub fn refit(
 
 /// The differences from `curves`, each over its largest stress.
 fn objective<'a>(curves: impl Iterator<Item = &'a Curve>) -> Objective<'a> {
-    let part = |curve| Part::Curve(WeighedCurve { curve, deviation: curve.peak() });
+    let part = |curve| Part::Curve(CurveResiduals { curve, deviation: curve.peak() });
     Objective { parts: curves.map(part).collect(), constant: 0.0 }
 }
 

@@ -58,7 +58,7 @@ fn histories(field: &FieldFit, band: Option<f64>) -> Vec<Chart> {
             |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(&x, &y)| [x, y]).collect::<Vec<_>>();
         let forces = [
             Series::new("Law", Style::Line, pairs(along, predicted)),
-            Series::new("Measured", markers, pairs(along, resultant.values)).colour(Colour::BLACK),
+            Series::new("Measured", markers, pairs(along, &resultant.values)).colour(Colour::BLACK),
         ];
         charts.push(
             Chart::new(axis, Axis::linear("Force").including(0.0)).with_all(forces).title(name),

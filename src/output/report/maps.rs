@@ -30,7 +30,7 @@ pub struct Step {
 
 /// The frames of an experiment that the slider runs through.
 pub struct Maps<'a> {
-    field: &'a FieldFit<'a>,
+    field: &'a FieldFit,
     experiments: usize,
     frames: Vec<usize>,
     /// The frame with the largest displacements.

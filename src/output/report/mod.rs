@@ -17,7 +17,7 @@ use super::vtu::{self, Series, Snapshot};
 use crate::Result;
 use crate::files::Output;
 use crate::fit::{Fit, LossName};
-use crate::study::{Case, Findings, LawFile, Validation};
+use crate::study::{Assessment, Case, LawFile, Validation};
 use maps::Maps;
 use rayon::prelude::*;
 use std::path::Path;
@@ -29,7 +29,7 @@ const HALF_WIDTH: f64 = 1.96;
 #[derive(Debug, Clone, Copy)]
 pub enum Subject<'a> {
     /// A law that was fitted to the case.
-    Fit(&'a Findings),
+    Fit(&'a Assessment),
     /// A stored law that predicts the case.
     Prediction(&'a LawFile, &'a Validation),
 }
@@ -38,8 +38,8 @@ impl Subject<'_> {
     /// Whether the fields are in equilibrium under the law. The equilibrium-gap losses take them as
     /// measured, which leaves no residual to show.
     fn is_balanced(self) -> bool {
-        let Self::Fit(findings) = self else { return true };
-        findings.options.loss.name == LossName::Likelihood || findings.experiments.is_empty()
+        let Self::Fit(assessment) = self else { return true };
+        assessment.options.loss.name == LossName::Likelihood || assessment.experiments.is_empty()
     }
 }
 
@@ -49,7 +49,7 @@ pub struct Report<'a> {
     pub subject: Subject<'a>,
     pub case: &'a Case,
     /// The law with the fields that it gives for the case.
-    pub fit: &'a Fit<'a>,
+    pub fit: &'a Fit,
     /// Whether the fields are written for ParaView too.
     pub with_fields: bool,
 }
@@ -89,8 +89,8 @@ impl Report<'_> {
     fn page(&self, maps: Vec<Maps>) -> Page {
         let (fit, case) = (self.fit, self.case);
         let mut page = match self.subject {
-            Subject::Fit(findings) => verdict::of_fit(fit, findings),
-            Subject::Prediction(_, validation) => verdict::of_prediction(&fit.law, validation),
+            Subject::Fit(assessment) => verdict::of_fit(&fit.law, assessment),
+            Subject::Prediction(stored, validation) => verdict::of_prediction(stored, validation),
         };
         for (field, maps) in fit.fields.iter().zip(maps) {
             page.section(&format!("Forces and fields: {}", field.specimen.experiment.name));
@@ -99,13 +99,13 @@ impl Report<'_> {
         }
         curves::add(&mut page, fit, &case.data.curves);
         match self.subject {
-            Subject::Fit(findings) => {
+            Subject::Fit(assessment) => {
                 states::add(&mut page, &fit.law, &[("Fitted data", &fit.visited)]);
                 let with_terms = !fit.fields.is_empty() || !curves::are_split(&case.data.curves);
-                modes::add(&mut page, fit, &findings.ranges, with_terms);
+                modes::add(&mut page, fit, &assessment.ranges, with_terms);
                 fit.discovery.iter().for_each(|found| discovery::add(&mut page, found));
                 search::add_correlations(&mut page, fit);
-                search::add_convergence(&mut page, findings);
+                search::add_convergence(&mut page, assessment);
             }
             Subject::Prediction(stored, _) => {
                 let clouds = [("Fitted data", &*stored.visited), ("This test", &*fit.visited)];

@@ -3,9 +3,10 @@
 use super::discovery::RIVALS;
 use super::typeset::{amount_name, mode_name, number, share};
 use super::{HALF_WIDTH, terms};
-use crate::fit::{Fit, ModeRange, Principal};
+use crate::fit::Fit;
 use crate::output::plot::{Axis, Chart, Colour, Figure, Page, Series, Style};
-use crate::physics::{Homogeneous, Kinematics, Material, Mode};
+use crate::physics::{Homogeneous, Kinematics, Material, Mode, Principal};
+use crate::study::ModeRange;
 use rayon::prelude::*;
 
 /// Intervals along a curve.
@@ -141,7 +142,9 @@ fn row(range: &ModeRange, sweep: &Sweep) -> Vec<String> {
         mode_name(range.mode),
         range.covered.map_or("none".into(), span),
         span(range.stable),
-        error.filter(|error| error.is_finite()).map_or("–".into(), share),
+        error.filter(|error| error.is_finite()).map_or("–".into(), |error| {
+            if error < 1.0 { share(error) } else { "over 100%".into() }
+        }),
     ]
 }
 

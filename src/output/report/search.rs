@@ -5,27 +5,26 @@ use super::typeset::{capitalised, symbols};
 use crate::fit::{Fit, Iteration};
 use crate::law::Law;
 use crate::output::plot::{Axis, Chart, Figure, Heat, Page, Scale, Series, Style};
-use crate::study::Findings;
+use crate::study::Assessment;
 
 /// The most steps that are drawn.
 const DRAWN: usize = 600;
 
 /// The correlation matrix of a formula's free parameters, if there are several.
 pub fn add_correlations(page: &mut Page, fit: &Fit) {
-    let (Law::Formula(formula), Some(uncertainty)) = (&fit.law, &fit.uncertainty) else { return };
-    let covariance = uncertainty.covariance();
-    let is_free = |&k: &usize| covariance[(k, k)] > 0.0 && acts(formula, k);
+    let (Law::Formula(formula), Some(covariance)) = (&fit.law, fit.covariance()) else { return };
+    let is_free = |&k: &usize| covariance[k][k] > 0.0 && acts(formula, k);
     let free: Vec<usize> = (0..formula.parameters.len()).filter(is_free).collect();
     if free.len() < 2 {
         return;
     }
-    let std = |k: usize| covariance[(k, k)].sqrt();
+    let std = |k: usize| covariance[k][k].sqrt();
     let pairs = free.iter().flat_map(|&i| free.iter().map(move |&j| (i, j)));
     let places: Vec<f64> = (0..free.len()).map(|k| k as f64).collect();
     let heat = Heat {
         x: places.clone(),
         y: places,
-        values: pairs.map(|(i, j)| covariance[(i, j)] / (std(i) * std(j))).collect(),
+        values: pairs.map(|(i, j)| covariance[i][j] / (std(i) * std(j))).collect(),
         scale: Scale::diverging("Correlation", [1.0]),
     };
     let axis = Axis::categories("", free.iter().map(|&k| symbols(&formula.parameters[k].name)));
@@ -38,8 +37,8 @@ pub fn add_correlations(page: &mut Page, fit: &Fit) {
 }
 
 /// The loss at each step, and what the step expected to gain.
-pub fn add_convergence(page: &mut Page, findings: &Findings) {
-    let history = &findings.history;
+pub fn add_convergence(page: &mut Page, assessment: &Assessment) {
+    let history = &assessment.history;
     if history.len() < 2 {
         return;
     }
@@ -66,6 +65,6 @@ pub fn add_convergence(page: &mut Page, findings: &Findings) {
     page.section("Convergence").figure(figure.caption(format!(
         "The optimiser’s recorded steps. The loss may rise where the law, the mesh or the estimated noise \
          changes. {}.",
-        capitalised(&findings.stop)
+        capitalised(&assessment.stop)
     )));
 }

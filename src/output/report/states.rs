@@ -1,8 +1,8 @@
 //! The strains that the data covered.
 
-use crate::fit::Principal;
 use crate::law::{Law, State};
 use crate::output::plot::{Axis, Chart, Colour, Figure, Page, Series, Style};
+use crate::physics::Principal;
 
 /// The most states of one cloud that are drawn.
 const DRAWN: usize = 2000;

@@ -5,7 +5,7 @@ use super::{HALF_WIDTH, Subject};
 use crate::fit::Estimate;
 use crate::law::Law;
 use crate::output::plot::Page;
-use crate::study::{Case, CurveScore, FieldScore, Findings};
+use crate::study::{Assessment, Case, CurveScore, FieldScore};
 
 /// The most files, and the most notes, that are listed.
 const LISTED: usize = 16;
@@ -42,7 +42,7 @@ fn cells(estimate: &Estimate) -> [String; 3] {
 }
 
 /// The parameters and the quantities that follow from them.
-pub fn add_estimates(page: &mut Page, law: &Law, findings: &Findings) {
+pub fn add_estimates(page: &mut Page, law: &Law, assessment: &Assessment) {
     // A term that is switched off says nothing but that.
     let idle = |key: &str| match law {
         Law::Formula(formula) => {
@@ -51,7 +51,7 @@ pub fn add_estimates(page: &mut Page, law: &Law, findings: &Findings) {
         Law::Network(_) => false,
     };
     let (unused, used): (Vec<_>, Vec<_>) =
-        findings.parameters.iter().chain(&findings.derived).partition(|entry| idle(&entry.0));
+        assessment.parameters.iter().chain(&assessment.derived).partition(|entry| idle(&entry.0));
     let with_errors = used.iter().any(|entry| entry.1.std.is_some());
     let header = ["Quantity", "Value", "Standard error", "95% interval"];
     let header = &header[..if with_errors { 4 } else { 2 }];
@@ -109,8 +109,8 @@ pub fn add_scores(
         vec![
             format!("{}{}", score.name, if score.held_out { " (held out)" } else { "" }),
             score.points.to_string(),
-            number(score.rms_error, 3),
-            number(score.r_squared, 4),
+            score.rms_error.map_or("–".into(), |error| number(error, 3)),
+            score.r_squared.map_or("–".into(), |r_squared| number(r_squared, 4)),
         ]
     };
     let header = ["Curve", "Points", "Error (rms)", "R²"];
@@ -121,13 +121,13 @@ pub fn add_scores(
 pub fn add_sources(page: &mut Page, case: &Case, subject: Subject) {
     let version = env!("CARGO_PKG_VERSION");
     let run = match subject {
-        Subject::Fit(findings) => {
-            format!(" with seed {}; result.json has every option", findings.seed)
+        Subject::Fit(assessment) => {
+            format!(" with seed {}; result.json has every option", assessment.seed)
         }
         Subject::Prediction(..) => String::new(),
     };
     page.section("Sources");
-    page.paragraph(&format!("Made by fieldlaw {version}{run}. All units are those of the case."));
+    page.paragraph(&format!("Made by fieldlaw {version}{run}."));
     let more = |count: usize| (count > LISTED).then(|| format!("and {} more", count - LISTED));
     let notes = case.notes.iter().take(LISTED).cloned().chain(more(case.notes.len()));
     page.list(&notes.collect::<Vec<_>>());

@@ -1,29 +1,13 @@
 //! The top of a report: whether to trust the law, and the numbers that say so.
 
-use super::typeset::{capitalised, share, symbols};
+use super::typeset::{share, symbols};
 use super::{Subject, tables, terms};
-use crate::fit::Fit;
+use crate::fit::{Finding, Verdict};
 use crate::law::Law;
 use crate::output::plot::{Page, Tone};
-use crate::study::{CurveScore, Findings, Validation};
+use crate::study::{Assessment, LawFile, Validation};
 
-/// The least R² at which a law is said to follow a curve.
-const FOLLOWS: f64 = 0.9;
-
-/// The relative errors up to which a prediction is good, and up to which it is not bad.
-const ERRORS: [f64; 2] = [0.03, 0.1];
-
-/// The misfit over the noise beyond which a prediction is said to miss the fields.
-const EXCESS: f64 = 1.5;
-
-fn missed_curves(curves: &[CurveScore]) -> impl Iterator<Item = String> {
-    curves.iter().filter(|curve| curve.r_squared < FOLLOWS).map(|curve| {
-        let score = format!("{:.2}", curve.r_squared).replace('-', "−");
-        format!("{}: the law follows this curve poorly (R² = {score}).", curve.name)
-    })
-}
-
-fn add_law(page: &mut Page, law: &Law) {
+fn add_law(page: &mut Page, law: &Law, stress_unit: Option<&str>) {
     match law {
         Law::Formula(formula) => page.formula(&symbols(&terms::active(formula).to_string())),
         Law::Network(network) => page.paragraph(&format!(
@@ -35,69 +19,63 @@ fn add_law(page: &mut Page, law: &Law) {
     if law.is_incompressible() {
         page.paragraph("The law is taken to be incompressible: no bulk modulus was measured.");
     }
+    page.paragraph(&format!(
+        "Stresses and moduli are in {}.",
+        stress_unit.unwrap_or("the units of the case")
+    ));
+}
+
+/// A page that starts with the verdict of `findings`, under the headline for it: sound, doubtful
+/// or rejected.
+fn judged(title: &str, findings: &[Finding], headlines: [&str; 3]) -> Page {
+    let (mut page, verdict) = (Page::new(title), Verdict::of(findings));
+    let (tone, headline) = match verdict {
+        Verdict::Sound => (Tone::Good, headlines[0]),
+        Verdict::Doubtful => (Tone::Doubtful, headlines[1]),
+        Verdict::Rejected => (Tone::Bad, headlines[2]),
+    };
+    let messages: Vec<String> = findings.iter().map(|finding| finding.message.clone()).collect();
+    page.verdict(tone, &format!("Verdict: {verdict}. {headline}"), &messages);
+    page
 }
 
 /// A page that starts with the verdict on a fit.
-pub fn of_fit(fit: &Fit, findings: &Findings) -> Page {
-    let mut doubts = findings.warnings.clone();
-    doubts.extend(missed_curves(&findings.curves));
-    for score in &findings.experiments {
-        let error = score.force_error.filter(|&error| error > ERRORS[1]);
-        doubts.extend(error.map(|e| format!("{}: the forces miss by {}.", score.name, share(e))));
-    }
-    let balanced = Subject::Fit(findings).is_balanced();
-    if !balanced {
-        doubts.push("This loss gives no intervals, and noise in the fields biases it. The default loss, likelihood, has neither fault.".into());
-    } else if fit.uncertainty.is_none() && fit.converged {
-        doubts
-            .push("This fit gives no intervals, so the error that noise causes is unknown.".into());
-    }
-    let (tone, headline) = match (fit.converged, doubts.is_empty()) {
-        (false, _) => (Tone::Bad, "The fit did not converge. Do not use this law."),
-        (true, false) => (Tone::Doubtful, "The fit converged, with these reservations:"),
-        (true, true) => {
-            (Tone::Good, "The fit converged, and raises no doubt within the strains of the test.")
-        }
-    };
-    if !fit.converged {
-        doubts.insert(0, format!("{}.", capitalised(&fit.stop)));
-    }
-    doubts.extend(findings.extrapolations.iter().cloned());
-    let mut page = Page::new(&format!("Identified law: {}", findings.law));
-    add_law(page.verdict(tone, headline, &doubts), &fit.law);
-    tables::add_estimates(&mut page, &fit.law, findings);
-    tables::add_scores(&mut page, &findings.experiments, &findings.curves, balanced);
+pub fn of_fit(law: &Law, assessment: &Assessment) -> Page {
+    let headlines = [
+        "The fit raises no doubt within the strains of the test.",
+        "Read these findings before you use the law.",
+        "Do not use this law.",
+    ];
+    let mut page =
+        judged(&format!("Identified law: {}", assessment.law), &assessment.findings, headlines);
+    add_law(&mut page, law, assessment.stress_unit.as_deref());
+    tables::add_estimates(&mut page, law, assessment);
+    tables::add_scores(
+        &mut page,
+        &assessment.experiments,
+        &assessment.curves,
+        Subject::Fit(assessment).is_balanced(),
+    );
     page
 }
 
 /// A page that starts with the verdict on a prediction.
-pub fn of_prediction(law: &Law, validation: &Validation) -> Page {
-    let truth = [
-        ("The error against the true energy".to_owned(), validation.states.energy_error),
-        ("The error against the true stress".to_owned(), validation.states.stress_error),
+pub fn of_prediction(LawFile { law, stress_unit, .. }: &LawFile, validation: &Validation) -> Page {
+    let headlines = [
+        "The law predicts this test.",
+        "The law predicts this test only in part.",
+        "The law does not predict this test.",
     ];
-    let forces = validation
-        .experiments
-        .iter()
-        .map(|e| (format!("{}: the force error", e.name), e.force_error));
-    let errors: Vec<(String, f64)> =
-        forces.chain(truth).filter_map(|(name, error)| Some((name, error?))).collect();
-    let mut doubts: Vec<String> = missed_curves(&validation.curves).collect();
-    for score in &validation.experiments {
-        let ratio = score.misfit.noise.map_or(0.0, |noise| score.misfit.displacement / noise);
-        if ratio > EXCESS && ratio.is_finite() {
-            doubts.push(format!("{}: the misfit is {ratio:.1} times the noise.", score.name));
-        }
+    let mut page =
+        judged(&format!("Validation of a law: {}", law.name()), &validation.findings, headlines);
+    for (name, error) in
+        [("energy", validation.states.energy_error), ("stress", validation.states.stress_error)]
+    {
+        error.inspect(|&error| {
+            _ = page.paragraph(&format!("The error against the true {name} is {}.", share(error)))
+        });
     }
-    let within = |limit: f64| errors.iter().all(|error| error.1 <= limit);
-    let (tone, headline) = match ERRORS.map(within) {
-        [true, _] if doubts.is_empty() => (Tone::Good, "The law predicts this test."),
-        [_, true] => (Tone::Doubtful, "The law predicts this test only in part."),
-        _ => (Tone::Bad, "The law does not predict this test."),
-    };
-    doubts.extend(errors.iter().map(|(name, error)| format!("{name} is {}.", share(*error))));
-    let mut page = Page::new(&format!("Validation of a law: {}", law.name()));
-    add_law(page.verdict(tone, headline, &doubts), law);
+    add_law(&mut page, law, stress_unit.as_deref());
     tables::add_values(&mut page, law);
     tables::add_scores(&mut page, &validation.experiments, &validation.curves, true);
     page

@@ -24,7 +24,7 @@ pub struct Series<'a> {
     output: &'a Output,
     folder: PathBuf,
     number: usize,
-    field: &'a FieldFit<'a>,
+    field: &'a FieldFit,
     mesh: Grid,
     /// For the frames that see every measured point.
     cloud: OnceLock<Grid>,

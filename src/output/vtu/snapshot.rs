@@ -1,9 +1,10 @@
 //! Strain, stress and residual at one frame.
 
-use crate::fit::{FieldFit, Principal};
+use crate::fit::FieldFit;
 use crate::law::{Law, State};
 use crate::mesh::{MAX_NODES, Point, Shape, vector};
 use crate::numerics::dense::Cholesky;
+use crate::physics::Principal;
 use crate::physics::{Body, Gradient, Kinematics, Material};
 use nalgebra::{DMatrix, Matrix3};
 use std::ops::Range;

@@ -6,7 +6,7 @@ use super::frames::Frames;
 use super::steps::Selection;
 use super::units::StressUnit;
 use super::{Remarks, checks, positive};
-use crate::dic::{Columns, Coordinates, Format, NoiseSpec, PlacementSpec};
+use crate::dic::{Columns, Coordinates, Format, Noise, NoiseSpec, PlacementSpec};
 use crate::files::units::System;
 use crate::files::{CodePage, Either, Inputs, Paths, Sheet, TableOptions};
 use crate::loss::{Discretisation, Experiment};
@@ -106,6 +106,7 @@ impl ExperimentSpec {
         };
         let (frames, measurement) = Frames::read(self, format, mesh, inputs, &mut remarks.notes)?;
         let system = self.system(&frames)?;
+        let fits_force_zero = log.as_ref().is_some_and(ForcesSpec::fits_zero);
         let mut forces = Forces::open(log, &frames.steps, system, inputs, remarks)?;
         for (spec, boundary) in self.boundary.iter().zip(&mut experiment.boundaries) {
             let read = spec.forces(&mut forces, remarks);
@@ -122,7 +123,8 @@ impl ExperimentSpec {
         let read_static = |inputs: &mut Inputs, names: &[String]| {
             frames.read_alike(names, mesh, inputs).map_err(|e| e.about("static frames"))
         };
-        experiment.noise = self.noise.read_with(inputs, mesh, points, read_static)?;
+        let noise = self.noise.read_with(inputs, mesh, points, read_static)?;
+        experiment.noise = Noise { fits_force_zero, ..noise };
         Ok((experiment, forces.unit))
     }
 

@@ -26,16 +26,18 @@ pub(super) struct ForcesSpec {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-#[serde(untagged, expecting = "expected the reading at no load, or \"first\"")]
+#[serde(untagged, expecting = "expected the reading at no load, \"first\" or \"fit\"")]
 enum Tare {
     Reading(f64),
-    Row(TareRow),
+    Word(TareWord),
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum TareRow {
+enum TareWord {
     First,
+    /// Fitted with the law.
+    Fit,
 }
 
 /// A column of a table with a row for each frame, or without `file` what each frame gives.
@@ -67,6 +69,11 @@ impl From<Either<String, Self>> for ForcesSpec {
 }
 
 impl ForcesSpec {
+    /// Whether the reading at no load is to be fitted.
+    pub fn fits_zero(&self) -> bool {
+        matches!(self.tare, Some(Tare::Word(TareWord::Fit)))
+    }
+
     /// The column in which each frame gives its own time.
     pub fn time_column_of_frames(&self) -> Option<Column> {
         match &self.frame_times {
@@ -170,9 +177,9 @@ impl<'a> Forces<'a> {
             None => self.steps.rows(table, index, remarks)?.iter().map(|&r| readings[r]).collect(),
         };
         let tare = match log.spec.tare {
-            None => 0.0,
+            None | Some(Tare::Word(TareWord::Fit)) => 0.0,
             Some(Tare::Reading(reading)) => reading,
-            Some(Tare::Row(TareRow::First)) => {
+            Some(Tare::Word(TareWord::First)) => {
                 let row = readings.iter().position(|reading| reading.is_finite()).unwrap_or(0);
                 self.tared_at = log.file_at(row, self.steps)?;
                 let (label, tare) = (table.label(index), readings[row]);

@@ -81,10 +81,9 @@ impl Sweep {
             return finished(run, self.attempt(&placed(run, card), identify));
         }
         let job = || -> Result<Vec<Record>> {
-            let data: Vec<_> = batch.par_iter().map(|run| self.data(run)).collect();
-            let runs: Vec<_> = data.iter().zip(batch).map(|(d, run)| (d, &run.options)).collect();
+            let runs = batch.par_iter().map(|run| (self.data(run), &run.options)).collect();
             let tell = |line: &str| progress(&format!("{} runs on {card}; {line}", batch.len()));
-            let fits = identify_together(&runs, card, &tell)?;
+            let fits = identify_together(runs, card, &tell)?;
             batch.par_iter().zip(fits).map(|(run, fit)| self.record(run, &fit)).collect()
         };
         if let Ok(Ok(records)) = catch_unwind(AssertUnwindSafe(job)) {

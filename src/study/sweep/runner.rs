@@ -16,7 +16,7 @@ const SIZE_AT_ONCE: usize = 1_000_000;
 const DITHER: f64 = 1e-2;
 
 /// A way to fit one law, such as [`crate::fit::identify`].
-pub type Identify = for<'a> fn(&'a Data, &Options, Progress) -> Result<Fit<'a>>;
+pub type Identify = fn(Data, &Options, Progress) -> Result<Fit>;
 
 impl Sweep {
     /// Carries out `pending` and saves each run as it ends. Only a failure to save stops the rest.
@@ -31,10 +31,9 @@ impl Sweep {
         let finished = |run: &Run, record: Record| {
             store.save(&record)?;
             let (done, status) = (done.fetch_add(1, Relaxed) + 1, record.status.word());
-            progress(&format!("{done} of {total} runs done; {status}: {}", self.describe(run)));
-            Ok(())
+            progress(&format!("{done} of {total} runs done; {status}: {}", self.describe(run)))
         };
-        progress(&format!("0 of {total} runs done"));
+        progress(&format!("0 of {total} runs done"))?;
         match self.device.cards()?[..] {
             #[cfg(feature = "torch")]
             ref cards if cards != [crate::device::Device::Cpu] => {
@@ -78,7 +77,7 @@ impl Sweep {
 
     /// The record of `run`, however it ends.
     pub(super) fn attempt(&self, run: &Run, identify: Identify) -> Record {
-        let job = || self.record(run, &identify(&self.data(run), &run.options, &|_| ())?);
+        let job = || self.record(run, &identify(self.data(run), &run.options, &|_| Ok(()))?);
         let (status, message) = match catch_unwind(AssertUnwindSafe(job)) {
             Ok(Ok(record)) => return record,
             Ok(Err(Error::NoConvergence(message))) => (Status::Unconverged, message),
@@ -116,7 +115,8 @@ impl Sweep {
         if run.is_bound && record.status == Status::Converged {
             record.bound = Some(self.reference.expected_error(fit)?);
         }
-        record.law = Some(law);
+        // A network's errors would be a hundred times the size of the rest.
+        record.law = Some(LawFile { uncertainty: None, ..law });
         Ok(record)
     }
 }

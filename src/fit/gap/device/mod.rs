@@ -1,14 +1,15 @@
 //! Many trainings as one batch on libtorch.
 
-mod descent;
-mod summaries;
-mod training;
+mod landscape;
+mod reduced;
 
-pub use training::train;
+pub use landscape::trainer;
 
-use super::Problem;
-use super::identification::{Setup, conclude};
+use super::GapProblem;
+use super::identification::Setup;
+use super::training::train;
 use crate::device::Device;
+use crate::fit::journal::Journal;
 use crate::fit::{Fit, Options, Progress};
 use crate::law::Architecture;
 use crate::loss::{Data, Experiment};
@@ -19,7 +20,7 @@ use rayon::prelude::*;
 /// derivatives of a thickness under plane stress.
 const PER_SITE: (usize, usize) = (12, 300);
 
-/// The copies of a refresh's draws, and the rows of a summary with their copies.
+/// The copies of a refresh's draws, and the rows of a reduced basis with their copies.
 const PER_UNKNOWN: (usize, usize) = (5, 500);
 
 /// An estimate from above of the bytes that one run takes on a device.
@@ -39,28 +40,24 @@ pub fn footprint(data: &Data, options: &Options) -> usize {
 
 /// The fits of `runs`, trained together on `device`. Each [`Options::is_training`], and they differ
 /// in nothing but their measured values, noise levels and seeds. An error in one is that of all.
-pub fn identify_together<'a>(
-    runs: &[(&'a Data, &Options)],
+pub fn identify_together(
+    runs: Vec<(Data, &Options)>,
     device: Device,
     progress: Progress,
-) -> Result<Vec<Fit<'a>>> {
-    let setups = runs.par_iter().map(|(data, options)| Setup::new(data, options, &|_| ()));
+) -> Result<Vec<Fit>> {
+    let quiet = || Journal::new(&|_| Ok(()));
+    let setups =
+        runs.into_par_iter().map(|(data, options)| Setup::new(data, options, &mut quiet()));
     let setups: Vec<Setup> = setups.collect::<Result<_>>()?;
-    let tests: Vec<_> = setups.par_iter().map(Setup::tests).collect::<Result<_>>()?;
-    let start = |k: usize| {
-        let (setup, options) = (&setups[k], runs[k].1);
-        setup.network(&tests[k], setup.subject(&tests[k], options, &|_| ())?, options)
-    };
+    let data: Vec<_> = setups.par_iter().map(Setup::data).collect::<Result<_>>()?;
+    let start = |k: usize| setups[k].network(&data[k], setups[k].family(&data[k], &quiet())?);
     let (mut problems, units): (Vec<_>, Vec<_>) =
-        (0..runs.len()).into_par_iter().map(start).collect::<Result<_>>()?;
-    let layout = |problem: &Problem| (problem.law.has_fibres(), problem.law.values().len());
+        (0..setups.len()).into_par_iter().map(start).collect::<Result<_>>()?;
+    let layout = |problem: &GapProblem| (problem.law.has_fibres(), problem.law.values().len());
     if problems.iter().any(|problem| layout(problem) != layout(&problems[0])) {
         return Err(Error::input("the runs of a batch differ in their fibres"));
     }
-    let outcomes = device.guard(|| train(&mut problems, units, device, progress))?;
-    let ends = problems.into_par_iter().zip(outcomes).zip(&tests);
-    let ends: Vec<_> = ends.map(|((problem, end), tests)| conclude(problem, end, tests)).collect();
-    drop(tests);
-    let ends = setups.into_par_iter().zip(ends).zip(runs);
-    Ok(ends.map(|((setup, end), run)| setup.fit(end, run.1)).collect())
+    let outcomes = device.guard(|| train(&mut problems, &units, device, progress))??;
+    let ends = problems.into_par_iter().zip(outcomes).zip(&setups);
+    Ok(ends.map(|((problem, outcome), setup)| setup.fit(problem, outcome)).collect())
 }

@@ -7,14 +7,22 @@ use std::array::from_fn;
 use std::ops::Range;
 
 /// The arrays of single `runs` as one on `device`. Shorter axes are filled with zeros.
-pub fn stack<'a>(device: Device, runs: impl IntoIterator<Item = &'a gap::Tensor>) -> Tensor {
-    let runs: Vec<&gap::Tensor> = runs.into_iter().collect();
+pub fn stack<'a>(device: Device, runs: impl IntoIterator<Item = &'a gap::HostArray>) -> Tensor {
+    let runs: Vec<&gap::HostArray> = runs.into_iter().collect();
     let shape: [usize; 4] = from_fn(|k| runs.iter().map(|run| run.shape()[k]).max().unwrap_or(0));
-    let upload = |run: &&gap::Tensor| device.upload(&run.data, &run.shape()).padded(&shape);
+    let upload = |run: &&gap::HostArray| device.upload(&run.data, &run.shape()).padded(&shape);
     Tensor::joined(&runs.iter().map(upload).collect::<Vec<_>>(), 0)
 }
 
 impl Array for Tensor {
+    fn values(&self) -> Vec<f64> {
+        self.download()
+    }
+
+    fn scalars(&self, numbers: &[Vec<f64>]) -> Vec<Self> {
+        self.beside(&numbers.concat(), &[numbers.len(), numbers[0].len(), 1, 1, 1]).slices(1)
+    }
+
     fn shape(&self) -> [usize; 4] {
         let lengths = self.lengths();
         from_fn(|k| lengths[k])

@@ -28,15 +28,15 @@ pub struct Batch<'s> {
     filter: Option<[Sparse; 2]>,
     /// One at the entries that count.
     kept: Tensor,
-    measured: Steps,
-    disturbed: Option<Steps>,
+    measured: LoadSteps,
+    disturbed: Option<LoadSteps>,
     sources: Vec<(&'s Nodal<'s>, Generator)>,
     /// Draws for the coming epochs, the next one last, and how many are sent at a time.
     stock: (Vec<Tensor>, usize),
 }
 
 /// Fields at their quadrature points.
-struct Steps {
+struct LoadSteps {
     /// ∇u [run, step, draw, entry, point].
     gradients: Tensor,
     /// ∂z/∂F, with the variable after the run.
@@ -77,7 +77,7 @@ fn variables(space: Space, gradients: &Tensor) -> Vec<Tensor> {
     variables
 }
 
-impl Steps {
+impl LoadSteps {
     /// A point that has collapsed takes its gradient from `fallback`.
     fn new(
         (model, space, closure): (&Rc<Model>, Space, Kinematics),
@@ -118,7 +118,7 @@ impl<'s> Batch<'s> {
     pub fn new(model: Rc<Model>, runs: &[&Balance<'s>], options: &LossOptions) -> Self {
         let (first, device) = (runs[0], model.device);
         let (body, space, steps) = (&first.specimen.body, first.space(), first.nodal.fields.len());
-        let stacked = |part: fn(&Layout<gap::Tensor>) -> &gap::Tensor| {
+        let stacked = |part: fn(&Layout<gap::HostArray>) -> &gap::HostArray| {
             stack(device, runs.iter().map(|run| part(&run.layout)))
         };
         let layout = Layout {
@@ -141,7 +141,7 @@ impl<'s> Batch<'s> {
         let (gradients, rest) =
             (gradient.apply(&fields).reshaped(&shape), device.upload(&[0.0], &[1]));
         Self {
-            measured: Steps::new((&model, space, closure), &gradients, &rest),
+            measured: LoadSteps::new((&model, space, closure), &gradients, &rest),
             divergence: both(divergence),
             filter: first.filter.as_ref().map(|filter| both(filter.matrix(first.equations.len()))),
             kept: &layout.is_free + &layout.is_reaction,
@@ -171,11 +171,12 @@ impl<'s> Batch<'s> {
     }
 
     /// The measured fields with each draw of `noise`.
-    fn moved(&self, noise: &Tensor) -> Steps {
+    fn moved(&self, noise: &Tensor) -> LoadSteps {
         let (own, draws) = (&self.measured.gradients, noise.shape()[2]);
         let s = own.lengths();
         let added = self.gradient.apply(noise).reshaped(&[s[0], 1, draws, s[3], s[4]]);
-        let mut steps = Steps::new((&self.model, self.space, self.closure), &(added + own), own);
+        let mut steps =
+            LoadSteps::new((&self.model, self.space, self.closure), &(added + own), own);
         steps.sites.volume = self.measured.sites.volume.as_ref().map(|volume| {
             let volume = volume.reshaped(&[s[0], s[1], 1, s[4]]);
             volume.repeated(&[s[0], s[1], draws, s[4]]).reshaped(&[s[0], s[1] * draws * s[4]])
@@ -213,7 +214,7 @@ impl Operator for Batch<'_> {
     }
 
     fn pull_back(&self, measured: &Tensor, disturbed: Option<&Tensor>) -> Tensor {
-        let pull = |steps: &Steps, entries: &Tensor| {
+        let pull = |steps: &LoadSteps, entries: &Tensor| {
             steps.pull_back(&self.divergence[1].apply(&(entries * &self.kept)))
         };
         match self.disturbed.as_ref().zip(disturbed) {
