@@ -47,8 +47,14 @@ fn flexible_law_is_near_the_true_family(law: &str) {
         let error = |law: &str| {
             let mut options = Options::new(law);
             options.details.terms = (law == "ogden").then_some(1);
-            let fit =
-                identify(&scenario.data, &options, &|_| ()).ok().filter(|fit| fit.converged)?;
+            let fit = identify(&scenario.data, &options, &|_| ());
+            let failure = fit.as_ref().map_or_else(
+                |error| Some(error.to_string()),
+                |fit| (!fit.converged).then(|| fit.stop.clone()),
+            );
+            let fit = failure
+                .inspect(|why| println!("seed {seed}, {law}: {why}"))
+                .map_or(fit.ok(), |_| None)?;
             states.score(&fit.law, scenario.data.experiments[0].kinematics).ok()?.stress_error
         };
         let (found, best) = (error(law), error(&scenario.truth.name).unwrap_or(f64::INFINITY));
