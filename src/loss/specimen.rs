@@ -13,6 +13,10 @@ use std::sync::Arc;
 /// The states that stand for all that one experiment visited.
 const VISITED: usize = 60;
 
+/// A rigid motion is free if the held unknowns' squared parts in it are lost in rounding, and an
+/// unknown can hold it if its own part is more than this. Both are relative to the specimen's extent.
+const UNRESTRAINED: (f64, f64) = (1e-8, 1e-3);
+
 /// An experiment, discretised.
 #[derive(Clone)]
 pub struct Specimen {
@@ -184,12 +188,14 @@ fn supports(mesh: &Mesh, held: &[usize]) -> Vec<usize> {
         held.iter().map(|&u| motions(u) * motions(u).transpose()).sum();
     let next = || {
         let eigen = restrained.symmetric_eigen();
-        let free = Matrix6::from_diagonal(&eigen.eigenvalues.map(|value| f64::from(value < 1e-8)))
-            * eigen.eigenvectors.transpose();
+        let free = Matrix6::from_diagonal(
+            &eigen.eigenvalues.map(|value| f64::from(value < UNRESTRAINED.0)),
+        ) * eigen.eigenvectors.transpose();
         let freedoms =
             (0..d * mesh.nodes.len()).map(|unknown| ((free * motions(unknown)).norm(), unknown));
-        let (_, unknown) =
-            freedoms.filter(|freedom| freedom.0 > 1e-3).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (_, unknown) = freedoms
+            .filter(|freedom| freedom.0 > UNRESTRAINED.1)
+            .max_by(|a, b| a.0.total_cmp(&b.0))?;
         restrained += motions(unknown) * motions(unknown).transpose();
         Some(unknown)
     };

@@ -31,6 +31,9 @@ const REWEIGHTINGS: usize = 12;
 /// An absolute value is rounded off within this share of the loss.
 const ROUNDING: f64 = 1e-4;
 
+/// The loss of forces that balance to six digits, below which data count as exact.
+const EXACT: f64 = 1e-12;
+
 /// The first stream of the draws behind a bias, apart from those of the metric.
 const BIAS_STREAM: u64 = 4000;
 
@@ -82,7 +85,7 @@ impl<'s> GapLinearisation<'s> {
         let overlap =
             if options.filters() { std::f64::consts::TAU * options.alpha.powi(2) } else { 0.0 };
         let mut model = Self { law, parts, curves: problem.curves(1.0), scale: 1.0, absolute };
-        model.scale = count / overlap.max(1.0) / model.cost(&model.law).max(1e-12);
+        model.scale = count / overlap.max(1.0) / model.cost(&model.law).max(EXACT);
         model.curves = problem.curves(model.scale);
         Some(model)
     }

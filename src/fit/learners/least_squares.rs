@@ -19,6 +19,11 @@ const FIRST_DAMPING: f64 = 1e-4;
 /// it cannot run away.
 const FADING: f64 = 0.25;
 
+/// A linear problem's damping, just above rounding. It is solved once a step gains less than the
+/// first share of its cost, or the second of its data's squares, which is their rounding.
+const RIDGE: f64 = 1e-13;
+const SOLVED: (f64, f64) = (1e-8, 1e-28);
+
 /// Residuals at some parameters, and a way to get their Jacobian there.
 pub type Sample<'a> = (DVector<f64>, Box<dyn FnOnce() -> DMatrix<f64> + 'a>);
 
@@ -108,7 +113,7 @@ pub fn linear(
     bounds: &[(f64, f64)],
 ) -> Option<(Vec<f64>, DVector<f64>)> {
     let curvature = matrix.tr_mul(matrix);
-    let damping = curvature.diagonal() * 1e-13;
+    let damping = curvature.diagonal() * RIDGE;
     let mut values =
         DVector::from_iterator(bounds.len(), bounds.iter().map(|b| b.0.max(0.0).min(b.1)));
     let mut residuals = offset + matrix * &values;
@@ -118,7 +123,9 @@ pub fn linear(
         let step = bounded_step(&curvature, &slope, &damping, values.as_slice(), bounds);
         values = (values + &step).map_with_location(|k, _, v| v.max(bounds[k].0).min(bounds[k].1));
         residuals = offset + matrix * &values;
-        if -slope.dot(&step) <= 1e-8 * residuals.norm_squared() + 1e-28 * offset.norm_squared() {
+        if -slope.dot(&step)
+            <= SOLVED.0 * residuals.norm_squared() + SOLVED.1 * offset.norm_squared()
+        {
             break;
         }
     }

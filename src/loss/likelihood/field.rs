@@ -23,6 +23,9 @@ const LEAST_PRIOR: f64 = 10.0;
 /// A step leaves each frame this share of its least volume, so that no element collapses.
 const KEPT_VOLUME: f64 = 0.3;
 
+/// The factor by which such a step is shortened, and how often: to a ten-thousandth at least.
+const BACKTRACKING: (f64, usize) = (0.6, 20);
+
 /// What does not change while χ² is minimised.
 #[derive(Clone)]
 pub struct FieldLikelihood {
@@ -155,8 +158,9 @@ impl FieldLikelihood {
         };
         let frame = |(field, change): (&Vec<f64>, &Vec<f64>)| {
             let (strain, least) = (body.strain_of(change, field), body.least_volume(field));
-            let lengths = std::iter::successors(Some(strain.recip().min(1.0)), |l| Some(0.6 * l));
-            let mut trials = lengths.take(20).map(|length| add(field, change, length));
+            let lengths =
+                std::iter::successors(Some(strain.recip().min(1.0)), |l| Some(BACKTRACKING.0 * l));
+            let mut trials = lengths.take(BACKTRACKING.1).map(|length| add(field, change, length));
             let trial = trials.find(|trial| body.least_volume(trial) > KEPT_VOLUME * least);
             trial.unwrap_or_else(|| field.clone())
         };

@@ -26,7 +26,8 @@ pub struct Screen<'a> {
     matrix: DMatrix<f64>,
 }
 
-/// The shapes to try, in units of [`shape_scale`], and the distance from each to the next.
+/// The shapes to try, in units of [`shape_scale`], and the distance from each to the next. They are
+/// as dense as it takes for a term's slope in its shape to bridge them, and end before a spike.
 fn shapes(form: Form) -> Vec<(f64, f64)> {
     let grid = |values: &[f64], near: f64, far: f64| -> Vec<(f64, f64)> {
         values.iter().map(|&x| (x, near + far * x.abs())).collect()
