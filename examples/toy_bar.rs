@@ -3,7 +3,6 @@
 //! `cargo run --release --example toy_bar [FOLDER]` writes two SVG files.
 
 use fieldlaw::fit::{LossName, LossOptions};
-use fieldlaw::loss::gap::{HostArray, Score};
 use fieldlaw::output::plot::{Axis, Chart, Colour, Figure, Heat, Scale, Series, Style};
 use fieldlaw::study::toy_bar::{Bar, NOISE, TRUTH, identify, landscape, response};
 use fieldlaw::{Result, files};
@@ -14,19 +13,13 @@ const RUNS: usize = 50;
 /// Values of a, and of b, in a landscape.
 const GRID: usize = 40;
 
-/// The free nodes' part of a loss, the ends' part, and their sum.
-fn parts(score: &Score<HostArray>) -> [f64; 3] {
-    let (total, ends) = (score.total.data[0], score.reactions.data[0]);
-    [total - ends, ends, total]
-}
-
 fn landscapes(options: &LossOptions, noise: f64, title: &str) -> Result<[Chart; 3]> {
     let line = |high: f64| (1..=GRID).map(|k| high * k as f64 / GRID as f64).collect::<Vec<_>>();
     let (x, y) = (line(2.5), line(3.0));
     let laws: Vec<[f64; 2]> = y.iter().flat_map(|&b| x.iter().map(move |&a| [a, b])).collect();
     let scores = landscape(Bar::new(1, 1, noise, options, 0)?, options, &laws);
     Ok([0, 1, 2].map(|part| {
-        let values: Vec<f64> = scores.iter().map(|score| parts(score)[part]).collect();
+        let values: Vec<f64> = scores.iter().map(|score| score[part]).collect();
         let highest = values.iter().copied().fold(0.0, f64::max);
         let least = laws.iter().zip(&values).min_by(|a, b| a.1.total_cmp(b.1)).map(|at| *at.0);
         let scale = Scale::logarithmic("Loss", values.iter().map(|v| v.max(1e-4 * highest)));

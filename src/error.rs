@@ -24,17 +24,17 @@ impl Error {
     }
 
     /// Bad input in `path`.
-    pub fn file(path: &Path, message: impl Display) -> Self {
+    pub(crate) fn file(path: &Path, message: impl Display) -> Self {
         Self::Input(format!("{}: {message}", path.display()))
     }
 
     /// Bad input on a line of `path`, counted from one.
-    pub fn line(path: &Path, line: usize, message: impl Display) -> Self {
+    pub(crate) fn line(path: &Path, line: usize, message: impl Display) -> Self {
         Self::Input(format!("{}, line {line}: {message}", path.display()))
     }
 
     /// The same error, said of `subject`.
-    pub fn about(self, subject: impl Display) -> Self {
+    pub(crate) fn about(self, subject: impl Display) -> Self {
         match self {
             Self::Input(message) => Self::Input(format!("{subject}: {message}")),
             Self::NoConvergence(message) => Self::NoConvergence(format!("{subject}: {message}")),

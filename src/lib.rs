@@ -3,6 +3,17 @@
 //! [`study::Case`] reads a case file, [`fit::identify`] finds a law, [`study::LawFile`] stores it,
 //! and [`physics::Material`] evaluates it. Each module imports only from those before it.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Read tests, or build them in memory | [`study::Case`], [`loss::Data`], [`mesh::Mesh`], [`dic::Measurement`] |
+//! | Find a law | [`fit::identify`], [`fit::Options`], [`fit::Fit`] |
+//! | Judge it | [`study::Assessment`], [`fit::Verdict`], [`fit::Finding`], [`study::validate`] |
+//! | Store and evaluate it | [`study::LawFile`], [`law::Law`], [`physics::Material`], [`study::States`] |
+//! | Simulate a test | [`study::Rig`], [`study::specimens`], [`study::with_noise`] |
+//! | Compare laws and losses under noise | [`study::sweep`] |
+//! | Write reports, figures and solver cards | [`output::Report`], [`output::plot`], [`output::export`], [`files::Output`] |
+//! | Run the program | [`cli::main`] |
+//!
 //! # From a case file
 //!
 //! ```
@@ -37,11 +48,17 @@
 //! # Ok::<(), fieldlaw::Error>(())
 //! ```
 
+#![cfg_attr(not(fuzzing), warn(missing_docs, unnameable_types))]
+
+// Helpers that are shared with the tests outside the crate call it by its name.
+#[cfg(test)]
+extern crate self as fieldlaw;
+
 mod error;
 
 pub mod files;
 
-pub mod numerics;
+mod numerics;
 
 pub mod mesh;
 
@@ -62,5 +79,17 @@ pub mod study;
 pub mod output;
 
 pub mod cli;
+
+#[cfg(test)]
+mod testing;
+
+/// The readers, for the fuzz targets alone.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use crate::dic::export::{Export, Format};
+    pub use crate::dic::log::{force_columns, force_unit, resample, time_columns, travel_columns};
+    pub use crate::files::table::{Sheet, Table, TableOptions};
+    pub use crate::mesh::formats::{parse_abaqus_with, parse_gmsh};
+}
 
 pub use error::{Error, Result};

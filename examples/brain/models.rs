@@ -1,10 +1,10 @@
 //! The models of the study, and their fits.
 
 use crate::published;
+use fieldlaw::fit::Optimiser;
 use fieldlaw::fit::{Constraint, Options, identify};
 use fieldlaw::law::Law;
 use fieldlaw::loss::Data;
-use fieldlaw::loss::gap::Optimiser;
 
 /// The strengths of the penalties, which the paper does not give.
 pub const L1: f64 = 0.002;

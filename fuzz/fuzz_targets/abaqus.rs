@@ -9,5 +9,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut load = |name: &Path| {
         Ok(files.iter().find(|file| Path::new(file.0) == name).map(|file| file.1.to_vec()))
     };
-    _ = fieldlaw::mesh::parse_abaqus_with(deck, name.as_ref(), &mut load, &mut Vec::new());
+    _ = fieldlaw::fuzzing::parse_abaqus_with(deck, name.as_ref(), &mut load, &mut Vec::new());
 });

@@ -1,7 +1,7 @@
 //! The frames of every DIC program. The input's length picks the dimension.
 #![no_main]
 
-use fieldlaw::dic::{Export, Format};
+use fieldlaw::fuzzing::{Export, Format};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let format = Format { dimension: 2 + bytes.len() % 2, ..Format::default() };

@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    _ = fieldlaw::mesh::parse_gmsh(bytes, "mesh.msh".as_ref());
+    _ = fieldlaw::fuzzing::parse_gmsh(bytes, "mesh.msh".as_ref());
 });

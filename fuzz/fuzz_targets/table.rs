@@ -1,7 +1,7 @@
 //! Tables of text. The input's length picks the code page and the block.
 #![no_main]
 
-use fieldlaw::files::{Table, TableOptions};
+use fieldlaw::fuzzing::{Table, TableOptions};
 
 /// Single bytes, two bytes, up to four, escape sequences, and 16-bit units.
 const CODE_PAGES: [&str; 6] =

@@ -1,7 +1,7 @@
 //! VTU files, as meshes and as frames.
 #![no_main]
 
-use fieldlaw::dic::{Export, Format};
+use fieldlaw::fuzzing::{Export, Format};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = Export::parse(bytes, "frame.vtu".as_ref(), &Format::default());

@@ -1,7 +1,7 @@
 //! Excel's .xls and .xlsx files. The last byte picks the sheet.
 #![no_main]
 
-use fieldlaw::files::{Sheet, Table, TableOptions};
+use fieldlaw::fuzzing::{Sheet, Table, TableOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let sheet = bytes.last().filter(|&&last| last > 0).map(|last| usize::from(last % 4));

@@ -1,7 +1,7 @@
 //! The XML inside an .xlsx file, which its checksums keep from the `workbook` target.
 #![no_main]
 
-use fieldlaw::files::Table;
+use fieldlaw::fuzzing::Table;
 use std::io::{Cursor, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};

@@ -15,7 +15,7 @@ fn invariants(states: &Tensor) -> Invariants<Tensor> {
 
 impl Device {
     /// Runs `job` on threads that send every PANN and CANN to this device.
-    pub fn evaluating<T: Send>(self, job: impl FnOnce() -> T + Send) -> Result<T> {
+    pub(crate) fn evaluating<T: Send>(self, job: impl FnOnce() -> T + Send) -> Result<T> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(rayon::current_num_threads())
             .start_handler(move |_| crate::law::evaluate_with(Box::new(self)));

@@ -13,10 +13,16 @@ mod runtime;
 #[cfg(feature = "torch")]
 mod sparse;
 #[cfg(feature = "torch")]
+#[allow(
+    unnameable_types,
+    reason = "operators on `&Tensor` count as public, though none can be reached"
+)]
 mod tensor;
+#[cfg(all(test, feature = "torch"))]
+mod torch_parity;
 
 #[cfg(feature = "torch")]
-pub use {
+pub(crate) use {
     layers::{Layers, Tape},
     model::Model,
     sparse::Sparse,
@@ -41,13 +47,13 @@ pub enum Device {
 
 impl Device {
     /// The device without the number of a card, on which no result depends.
-    pub fn kind(self) -> Self {
+    pub(crate) fn kind(self) -> Self {
         if let Self::Cuda(_) = self { Self::Cuda(None) } else { self }
     }
 
     /// The single devices that this one stands for. An error if it cannot be used.
     #[cfg(not(feature = "torch"))]
-    pub fn cards(self) -> crate::Result<Vec<Self>> {
+    pub(crate) fn cards(self) -> crate::Result<Vec<Self>> {
         (self == Self::Cpu).then(|| vec![self]).ok_or_else(|| {
             crate::Error::input(format!(
                 "--device {self} needs libtorch, and this program was built without it; build it \

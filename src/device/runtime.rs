@@ -19,7 +19,7 @@ impl Device {
     }
 
     /// The single devices that this one stands for. An error if it cannot be used.
-    pub fn cards(self) -> Result<Vec<Self>> {
+    pub(crate) fn cards(self) -> Result<Vec<Self>> {
         let Self::Cuda(card) = self else { return Ok(vec![self]) };
         let count = tch::Cuda::device_count() as usize;
         let cause = match card {
@@ -40,7 +40,7 @@ impl Device {
 
     /// How many of the `wanted` bytes can be had, with an eighth left for CUDA's own needs. tch
     /// cannot ask a card for its free memory, so this tries to allocate it.
-    pub fn room(self, wanted: usize) -> usize {
+    pub(crate) fn room(self, wanted: usize) -> usize {
         let Self::Cuda(_) = self else { return wanted.min(MAIN_MEMORY) };
         let fits = |&bytes: &usize| {
             tch::Tensor::f_empty([(bytes / 7 * 8) as i64], (tch::Kind::Uint8, self.torch())).is_ok()
@@ -53,7 +53,7 @@ impl Device {
     }
 
     /// Runs `job`, and turns a failure of libtorch, such as a full card, into an error.
-    pub fn guard<T>(self, job: impl FnOnce() -> T) -> Result<T> {
+    pub(crate) fn guard<T>(self, job: impl FnOnce() -> T) -> Result<T> {
         catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
             let text = panic.downcast_ref::<String>().and_then(|text| text.split_once("Torch(\""));
             match text.and_then(|(_, cause)| cause.split("\\n").next()) {

@@ -25,7 +25,7 @@ fn inner(parts: &[Tensor]) -> Vec<&tch::Tensor> {
 
 impl Device {
     /// `values` in this `shape`, with the last axis fastest.
-    pub fn upload(self, values: &[f64], shape: &[usize]) -> Tensor {
+    pub(crate) fn upload(self, values: &[f64], shape: &[usize]) -> Tensor {
         Tensor(tch::Tensor::from_slice(values).to_device(self.torch())).reshaped(shape)
     }
 }

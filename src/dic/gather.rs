@@ -17,7 +17,7 @@ const MOST_REPEATED: f64 = 0.1;
 impl Measurement {
     /// The measurement of these frames, with its points sorted by x, then y, then z.
     /// Points of different frames that agree to rounding stand once.
-    pub fn gather(mut frames: Vec<Rows>) -> Result<Self> {
+    pub(crate) fn gather(mut frames: Vec<Rows>) -> Result<Self> {
         let sorted: Vec<_> = frames.par_iter_mut().map(sort_rows).collect();
         sorted.into_iter().collect::<Result<()>>()?;
         let mut known = KnownPoints::default();
@@ -41,7 +41,7 @@ impl Measurement {
     /// Drops the frames that are zero but for rounding, and gives the former index and the name of
     /// each. Programs export their reference image so. It has no noise, and would make the noise of
     /// the others look smaller.
-    pub fn without_rest(mut self) -> (Self, Vec<(usize, String)>) {
+    pub(crate) fn without_rest(mut self) -> (Self, Vec<(usize, String)>) {
         let rounding = 1e-11 * largest(&self.points);
         let (mut is_seen, mut dropped) = (vec![false; self.points.len()], Vec::new());
         for (index, frame) in std::mem::take(&mut self.frames).into_iter().enumerate() {

@@ -3,26 +3,29 @@
 mod cells;
 
 mod dialect;
-mod export;
+pub(crate) mod export;
 mod gather;
-pub mod log;
+pub(crate) mod log;
 mod noise;
 mod placement;
 mod quality;
 mod series;
 mod spectrum;
+#[cfg(test)]
+mod tests;
 mod wavelets;
 
-pub use dialect::Columns;
-pub use export::{Export, Format};
-pub use gather::Rows;
-pub use noise::{Noise, NoiseModel, NoiseSpec, Speckle, SpeckleSpec};
-pub use placement::{Direction, Pair, Placement, PlacementSpec};
-pub use quality::{Quality, Threshold};
-pub use series::{Coordinates, Series};
+pub(crate) use dialect::Columns;
+pub(crate) use export::{Export, Format};
+pub(crate) use gather::Rows;
+pub(crate) use noise::NoiseSpec;
+pub use noise::{Noise, NoiseModel, Speckle};
+pub(crate) use placement::{Placement, PlacementSpec};
+pub(crate) use quality::Quality;
+pub(crate) use series::{Coordinates, Series};
 
-pub use cells::Cells;
-pub use spectrum::Spectrum;
+pub(crate) use cells::Cells;
+pub(crate) use spectrum::Spectrum;
 
 use crate::mesh::Point;
 
@@ -42,6 +45,7 @@ pub struct Frame {
 pub struct Measurement {
     /// Positions at rest. A point that several frames see stands once.
     pub points: Vec<Point>,
+    /// The frames, in the order of loading.
     pub frames: Vec<Frame>,
 }
 

@@ -5,14 +5,18 @@ mod inputs;
 mod order;
 mod output;
 mod settings;
-mod table;
+pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 mod text;
-pub mod units;
+pub(crate) mod units;
 
 pub(crate) use guard::guarded;
-pub use inputs::{Inputs, LARGEST_FILE, Paths, digest, read};
-pub use order::in_order;
+pub use inputs::digest;
+pub(crate) use inputs::{Inputs, LARGEST_FILE, Paths, read};
+pub(crate) use order::in_order;
 pub use output::{Output, Plan, Work, write};
-pub use settings::{Either, parse_toml, suggestion};
-pub use table::{CodePage, Column, Sheet, Table, TableOptions};
-pub use text::{csv, json, spreadsheet_text};
+pub(crate) use settings::{Either, parse_toml, suggestion};
+pub(crate) use table::{CodePage, Column, Sheet, Table, TableOptions};
+pub use text::csv;
+pub(crate) use text::{json, spreadsheet_text};

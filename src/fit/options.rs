@@ -12,11 +12,15 @@ use std::collections::BTreeMap;
 pub struct Options {
     /// One of [`law_names`].
     pub law: String,
+    /// The law's size, fibres and constraints.
     pub details: LawOptions,
+    /// What is minimised.
     pub loss: LossOptions,
+    /// The seed of every random choice.
     pub seed: u64,
     /// Whether gross outliers count less.
     pub robust: bool,
+    /// Where a network is computed.
     pub device: Device,
 }
 
@@ -30,6 +34,7 @@ pub struct LawOptions {
     pub depth: Option<usize>,
     /// The neurons in each.
     pub width: Option<usize>,
+    /// The fibres that the law may have.
     pub fibres: FibreChoice,
     /// Whether a shortened fibre carries nothing.
     pub tension_only: bool,
@@ -62,8 +67,15 @@ pub enum FibreChoice {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, deny_unknown_fields, expecting = "a number, or a table with min and max")]
 pub enum Constraint {
+    /// Its value.
     Fixed(f64),
-    Bounded { min: Option<f64>, max: Option<f64> },
+    /// A range that it stays within.
+    Bounded {
+        /// The least value.
+        min: Option<f64>,
+        /// The greatest value.
+        max: Option<f64>,
+    },
 }
 
 impl Constraint {
@@ -98,7 +110,8 @@ pub fn check_device_form(name: &str, device: Device) -> Result<()> {
 
 impl Options {
     /// Whether the fit is a PANN's under an equilibrium-gap loss, which Adam alone carries out.
-    pub fn is_training(&self, data: &crate::loss::Data) -> bool {
+    #[cfg(feature = "torch")]
+    pub(crate) fn is_training(&self, data: &crate::loss::Data) -> bool {
         self.law.starts_with("pann")
             && self.loss.name != super::LossName::Likelihood
             && !data.experiments.is_empty()
@@ -113,7 +126,7 @@ impl Options {
 
 impl LawOptions {
     /// Refuses penalties and constraints that no law could take.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         for (key, strength) in [("l1", self.l1), ("l2", self.l2)] {
             if !(0.0..f64::INFINITY).contains(&strength) {
                 return Err(Error::input(format!("`{key}` is {strength}; give zero or more")));
@@ -126,7 +139,7 @@ impl LawOptions {
     }
 
     /// The kind of fibres, and the number of independent angles.
-    pub fn families(&self) -> (Fibres, usize) {
+    pub(crate) fn families(&self) -> (Fibres, usize) {
         let count = match self.fibres {
             FibreChoice::None | FibreChoice::Auto => 0,
             FibreChoice::One | FibreChoice::Mirrored => 1,
@@ -162,7 +175,7 @@ impl LawOptions {
     }
 
     /// Fixes and bounds the formula's parameters.
-    pub fn constrain(&self, formula: &mut Formula) -> Result<()> {
+    pub(crate) fn constrain(&self, formula: &mut Formula) -> Result<()> {
         for (name, constraint) in &self.parameters {
             let parameter = formula.set(name, 0.0)?;
             constraint.apply(parameter);
@@ -182,14 +195,14 @@ impl LawOptions {
     }
 
     /// Fixes and bounds those of the formula's parameters that have a constraint.
-    pub fn constrain_known(&self, formula: &mut Formula) {
+    pub(crate) fn constrain_known(&self, formula: &mut Formula) {
         for parameter in &mut formula.parameters {
             self.parameters.get(&parameter.name).inspect(|constraint| constraint.apply(parameter));
         }
     }
 
     /// The layout of `pann`, or with `paper` of `pann-paper`, which is in-plane in a `planar` case.
-    pub fn architecture(
+    pub(crate) fn architecture(
         &self,
         paper: bool,
         planar: bool,

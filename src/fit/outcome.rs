@@ -38,7 +38,7 @@ pub struct Fit {
 #[derive(Clone)]
 pub struct FieldFit {
     /// The experiment on the mesh that was last used.
-    pub specimen: Specimen,
+    pub(crate) specimen: Specimen,
     /// Each frame's displacements at the nodes.
     pub fields: Vec<Vec<f64>>,
     /// For each resultant and frame, the force that the law gives for the measured displacements.

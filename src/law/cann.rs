@@ -6,13 +6,13 @@ use super::Activation::{Exponential, Linear, Logarithmic};
 use super::{Fibres, Form, Formula, Measure, Term};
 
 /// The name of every such network.
-pub const NAME: &str = "cann";
+pub(crate) const NAME: &str = "cann";
 
 /// A factor, and parameters with the powers to which they are raised.
-pub type Monomial = (f64, Vec<(usize, f64)>);
+pub(crate) type Monomial = (f64, Vec<(usize, f64)>);
 
 /// A node's w₁ and w₂ in its parameters. A linear node has only their product, and splits it evenly.
-pub fn weight_monomials(formula: &Formula, node: &Term) -> [Monomial; 2] {
+pub(crate) fn weight_monomials(formula: &Formula, node: &Term) -> [Monomial; 2] {
     let even = (0.5f64.sqrt(), vec![(node.modulus, 0.5)]);
     match node.shape.filter(|&b| formula.parameters[b].value > 0.0) {
         Some(b) => [(1.0, vec![(b, 1.0)]), (0.5, vec![(node.modulus, 1.0), (b, -1.0)])],

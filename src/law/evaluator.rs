@@ -20,13 +20,14 @@ thread_local! {
 }
 
 /// Gives this thread its `evaluator` for the rest of its life.
+#[cfg(feature = "torch")]
 pub fn evaluate_with(evaluator: Box<dyn Evaluator>) {
     EVALUATOR.with(|own| _ = own.set(evaluator));
 }
 
 impl Law {
     /// Whether the law is a PANN or a CANN.
-    pub fn has_device_form(&self) -> bool {
+    pub(crate) fn has_device_form(&self) -> bool {
         let Self::Formula(formula) = self else { return true };
         let is_node = |form| matches!(form, Form::Invariant { .. } | Form::Fibre { .. });
         formula.name == cann::NAME

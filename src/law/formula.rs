@@ -9,9 +9,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Formula {
+    /// The law's name.
     pub name: String,
+    /// Whether the material keeps its volume.
     pub incompressible: bool,
+    /// The numbers that the terms refer to.
     pub parameters: Vec<Parameter>,
+    /// The terms, whose sum is the energy.
     pub terms: Vec<Term>,
 }
 
@@ -19,27 +23,31 @@ pub struct Formula {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
+    /// The name by which it is printed, set and constrained.
     pub name: String,
+    /// Its value.
     pub value: f64,
+    /// The least value allowed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lower: Option<f64>,
+    /// The greatest value allowed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub upper: Option<f64>,
 }
 
 impl Parameter {
     /// The bounds, infinite where there is none.
-    pub fn range(&self) -> (f64, f64) {
+    pub(crate) fn range(&self) -> (f64, f64) {
         (self.lower.unwrap_or(f64::NEG_INFINITY), self.upper.unwrap_or(f64::INFINITY))
     }
 
     /// Whether the bounds leave no choice.
-    pub fn is_fixed(&self) -> bool {
+    pub(crate) fn is_fixed(&self) -> bool {
         self.lower.is_some() && self.lower == self.upper
     }
 
     /// The allowed value nearest to `value`.
-    pub fn clamped(&self, value: f64) -> f64 {
+    pub(crate) fn clamped(&self, value: f64) -> f64 {
         let (lower, upper) = self.range();
         value.max(lower).min(upper)
     }
@@ -85,7 +93,7 @@ impl Formula {
     }
 
     /// Lets the last term's modulus take either sign.
-    pub fn signed(mut self) -> Self {
+    pub(crate) fn signed(mut self) -> Self {
         if let Some(term) = self.terms.last() {
             self.parameters[term.modulus].lower = None;
         }
@@ -98,7 +106,7 @@ impl Formula {
     }
 
     /// The same formula with other values.
-    pub fn with_values(&self, values: &[f64]) -> Self {
+    pub(crate) fn with_values(&self, values: &[f64]) -> Self {
         let mut formula = self.clone();
         formula.parameters.iter_mut().zip(values).for_each(|(p, value)| p.value = *value);
         formula
@@ -123,7 +131,7 @@ impl Formula {
     }
 
     /// Whether the two differ in nothing but their values.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         let (own, others) = (self.parameters.iter(), other.parameters.iter());
         (&self.name, &self.terms) == (&other.name, &other.terms)
             && own.map(Parameter::range).eq(others.map(Parameter::range))
@@ -131,7 +139,7 @@ impl Formula {
 
     /// Turns each angle into (−90, 90], and that of a mirrored pair into [0, 90], where its bounds
     /// allow.
-    pub fn normalise_angles(&mut self) {
+    pub(crate) fn normalise_angles(&mut self) {
         for term in &self.terms {
             if let (Form::Fibre { fibres, .. }, Some(index)) = (term.form, term.angle) {
                 let parameter = &mut self.parameters[index];
@@ -145,7 +153,7 @@ impl Formula {
     }
 
     /// Where the parameter called `name` stands.
-    pub fn index(&self, name: &str) -> Option<usize> {
+    pub(crate) fn index(&self, name: &str) -> Option<usize> {
         self.parameters.iter().position(|parameter| parameter.name == name)
     }
 
@@ -163,7 +171,7 @@ impl Formula {
     }
 
     /// Whether parameter `index` multiplies a term, and so has the unit of stress.
-    pub fn is_modulus(&self, index: usize) -> bool {
+    pub(crate) fn is_modulus(&self, index: usize) -> bool {
         self.terms.iter().any(|term| term.modulus == index)
     }
 
@@ -173,7 +181,7 @@ impl Formula {
     }
 
     /// One term as text, with each parameter written by `write`.
-    pub fn term_text(&self, term: &Term, write: impl Fn(&Parameter) -> String) -> String {
+    pub(crate) fn term_text(&self, term: &Term, write: impl Fn(&Parameter) -> String) -> String {
         let write =
             |index: Option<usize>| index.map(|i| write(&self.parameters[i])).unwrap_or_default();
         let factor =

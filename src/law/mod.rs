@@ -5,22 +5,28 @@
 
 mod architecture;
 pub mod cann;
-pub mod classical;
+pub(crate) mod classical;
 mod evaluator;
 mod formula;
-pub mod icnn;
+pub(crate) mod icnn;
 mod network;
 mod ogden;
 mod state;
 mod term;
+#[cfg(test)]
+mod tests;
 
-pub use architecture::Architecture;
-pub use evaluator::{Evaluator, evaluate_with};
+pub(crate) use architecture::Architecture;
+#[cfg(feature = "torch")]
+pub(crate) use evaluator::{Evaluator, evaluate_with};
 pub use formula::{Formula, Parameter};
-pub use network::{Network, Scales};
-pub use ogden::exponent as ogden_exponent;
-pub use state::{Invariants, REST, State};
-pub use term::{Activation, CHAIN_SERIES, Fibres, Form, Measure, Term};
+pub use network::Network;
+pub(crate) use network::Scales;
+pub(crate) use ogden::exponent as ogden_exponent;
+pub use state::State;
+pub(crate) use state::{Invariants, REST};
+pub(crate) use term::CHAIN_SERIES;
+pub use term::{Activation, Fibres, Form, Measure, Term};
 
 use crate::numerics::Jet;
 use nalgebra::DMatrix;
@@ -30,13 +36,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Law {
+    /// A sum of terms: a classical law, a discovered one or a CANN.
     Formula(Formula),
+    /// A PANN.
     Network(Network),
 }
 
 /// A law's stiffness at rest, fibres aside.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Moduli {
+    /// The shear modulus.
     pub shear: f64,
     /// Without meaning for an incompressible law.
     pub bulk: f64,
@@ -60,7 +69,7 @@ impl Law {
     }
 
     /// Whether the energy is that of a sheet, with its change of thickness already included.
-    pub fn is_in_plane(&self) -> bool {
+    pub(crate) fn is_in_plane(&self) -> bool {
         matches!(self, Self::Network(network) if network.architecture.in_plane)
     }
 
@@ -91,7 +100,7 @@ impl Law {
     }
 
     /// Turns the fibres' angles into (−90, 90], which leaves the law as it is.
-    pub fn normalise_angles(&mut self) {
+    pub(crate) fn normalise_angles(&mut self) {
         match self {
             Self::Formula(formula) => formula.normalise_angles(),
             Self::Network(network) => {
@@ -103,7 +112,7 @@ impl Law {
 
     /// W at each state, differentiated in the state's first `N` entries: three, or six with fibres.
     /// Not finite where the law is undefined.
-    pub fn energies<const N: usize>(&self, states: &[State]) -> Vec<Jet<N>> {
+    pub(crate) fn energies<const N: usize>(&self, states: &[State]) -> Vec<Jet<N>> {
         self.delegated_energies(states).unwrap_or_else(|| match self {
             Self::Formula(formula) => formula.energies(states),
             Self::Network(network) => network.energies(states),
@@ -113,7 +122,7 @@ impl Law {
     /// How each parameter changes the slope of W along given directions: ∂(∇W · v)/∂θ, with a row
     /// for each direction and a column for each parameter. Each state has the same number of
     /// directions, which stand together.
-    pub fn sensitivities(&self, states: &[State], directions: &[State]) -> DMatrix<f64> {
+    pub(crate) fn sensitivities(&self, states: &[State], directions: &[State]) -> DMatrix<f64> {
         let found = self.delegated(states, |other| other.sensitivities(self, states, directions));
         found.unwrap_or_else(|| match self {
             Self::Formula(formula) => formula.sensitivities(states, directions),
@@ -128,7 +137,7 @@ impl Law {
     }
 
     /// Refuses a stored law whose parts do not fit together.
-    pub fn check(&self) -> crate::Result<()> {
+    pub(crate) fn check(&self) -> crate::Result<()> {
         let whole = match self {
             Self::Formula(formula) => formula.is_whole(),
             Self::Network(network) => network.is_whole(),

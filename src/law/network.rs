@@ -34,14 +34,14 @@ pub struct Scales {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Network {
-    pub architecture: Architecture,
+    pub(crate) architecture: Architecture,
     /// What each input is multiplied by.
-    pub gains: Vec<f64>,
+    pub(crate) gains: Vec<f64>,
     /// The unit of energy.
-    pub scale: f64,
+    pub(crate) scale: f64,
     /// For each layer the weights into each neuron in turn, then the biases; last, the fibres'
     /// angles in degrees. Positive weights are stored as their logarithms.
-    pub parameters: Vec<f64>,
+    pub(crate) parameters: Vec<f64>,
 }
 
 impl Scales {
@@ -56,7 +56,12 @@ impl Scales {
 impl Network {
     /// A network with random weights, whose inputs and stresses are of order one in the test that
     /// `scales` describes. Fibres start at `angles`.
-    pub fn random(architecture: Architecture, scales: &Scales, angles: &[f64], seed: u64) -> Self {
+    pub(crate) fn random(
+        architecture: Architecture,
+        scales: &Scales,
+        angles: &[f64],
+        seed: u64,
+    ) -> Self {
         let Scales { moduli, reach } = *scales;
         let architecture = Architecture { fibres: angles.len(), relaxed: false, ..architecture };
         let (first, second) = (reach[1].max(1e-8), reach[2].max(1e-8));
@@ -107,7 +112,7 @@ impl Network {
     }
 
     /// The same function, with a first layer that is free to change sign.
-    pub fn relaxed(&self) -> Self {
+    pub(crate) fn relaxed(&self) -> Self {
         let mut network = self.clone();
         network.architecture.relaxed = true;
         let first = &self.icnn::<f64>().layers[0].weights;
@@ -116,17 +121,17 @@ impl Network {
     }
 
     /// `pann` or `pann-paper`.
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         if self.architecture.paper { "pann-paper" } else { "pann" }
     }
 
     /// The fibres' angles from x, in degrees.
-    pub fn angles(&self) -> &[f64] {
+    pub(crate) fn angles(&self) -> &[f64] {
         &self.parameters[self.parameters.len() - self.architecture.fibres..]
     }
 
     /// The layers with their actual weights.
-    pub fn icnn<T: Float>(&self) -> Icnn<T> {
+    pub(crate) fn icnn<T: Float>(&self) -> Icnn<T> {
         let mut stored = self.parameters.as_slice();
         let layer = |(index, (inputs, outputs)): (usize, (usize, usize))| {
             let (weights, rest) = stored.split_at(inputs * outputs);
@@ -142,13 +147,13 @@ impl Network {
     }
 
     /// ∂(scale × weight)/∂(stored parameter) over the weight's own derivative, for the chain rule.
-    pub fn parameter_slopes(&self) -> impl Iterator<Item = f64> {
+    pub(crate) fn parameter_slopes(&self) -> impl Iterator<Item = f64> {
         let stored = self.parameters.iter().zip(self.architecture.logarithmic());
         stored.map(|(&p, logarithmic)| self.scale * if logarithmic { p.exp() } else { 1.0 })
     }
 
     /// Turns a `gradient` in the weights of `icnn` into that of W in the stored parameters.
-    pub fn chain<T: Float>(&self, icnn: &Icnn<T>, mut gradient: &mut [f64]) {
+    pub(crate) fn chain<T: Float>(&self, icnn: &Icnn<T>, mut gradient: &mut [f64]) {
         gradient.iter_mut().for_each(|slope| *slope *= self.scale);
         for (index, layer) in icnn.layers.iter().enumerate() {
             if index > 0 || !self.architecture.relaxed {
@@ -160,7 +165,10 @@ impl Network {
     }
 
     /// The network's inputs y, gains included, for each of `strains` in turn.
-    pub fn features<T: Scalar>(&self, strains: impl Iterator<Item = Invariants<T>>) -> Vec<T> {
+    pub(crate) fn features<T: Scalar>(
+        &self,
+        strains: impl Iterator<Item = Invariants<T>>,
+    ) -> Vec<T> {
         let turn = |angle: &f64| (2.0 * angle).to_radians().sin_cos();
         let turns: Vec<_> =
             self.angles().iter().map(turn).map(|(s, c)| [c, s].map(T::constant)).collect();

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Term {
+    /// The function of the strain.
     pub form: Form,
     /// What gives the modulus its usual meaning, as the ½ in ½ μ (I1 − 3).
     pub factor: f64,
+    /// The index of the parameter that multiplies it.
     pub modulus: usize,
     /// The parameter b on which the form depends nonlinearly.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -25,9 +27,21 @@ pub struct Term {
 #[serde(rename_all = "kebab-case")]
 pub enum Form {
     /// activation(measure^power).
-    Invariant { measure: Measure, power: u8, activation: Activation },
+    Invariant {
+        /// The measure of strain.
+        measure: Measure,
+        /// The power that it is raised to.
+        power: u8,
+        /// The function of that power.
+        activation: Activation,
+    },
     /// activation((Ī4 − 1)²), summed over the families.
-    Fibre { fibres: Fibres, activation: Activation },
+    Fibre {
+        /// The kind of fibres.
+        fibres: Fibres,
+        /// The function of their strain.
+        activation: Activation,
+    },
     /// 2/b² (λ̄1ᵇ + λ̄2ᵇ + λ̄3ᵇ − 3).
     Ogden,
     /// Σ cᵢ bⁱ⁻¹ (Ī1ⁱ − 3ⁱ) over five terms, where b = 1/λₘ².
@@ -86,7 +100,7 @@ pub const CHAIN_SERIES: [f64; 5] =
 impl Measure {
     /// The measure of `strain`.
     #[inline]
-    pub fn of<T: Number>(self, strain: &Invariants<T>) -> T {
+    pub(crate) fn of<T: Number>(self, strain: &Invariants<T>) -> T {
         match self {
             Self::I1 => strain.first(),
             Self::I2 => strain.second(),
@@ -129,7 +143,7 @@ fn raised(base: String, power: u8) -> String {
 impl Activation {
     /// The activation of `x` with shape `b`.
     #[inline]
-    pub fn of<T: Number>(self, x: T, b: T) -> T {
+    pub(crate) fn of<T: Number>(self, x: T, b: T) -> T {
         match self {
             Self::Linear => x,
             Self::Exponential => x.clone() * (x * b).exp_ratio(),
@@ -149,7 +163,7 @@ impl Activation {
 impl Fibres {
     /// activation((Ī4 − 1)²) with shape `b`, summed over the families at cos 2φ and sin 2φ.
     #[inline]
-    pub fn energy<T: Number>(
+    pub(crate) fn energy<T: Number>(
         self,
         activation: Activation,
         strain: &Invariants<T>,
@@ -172,7 +186,7 @@ impl Form {
     }
 
     /// Whether the form has a shape parameter.
-    pub fn has_shape(self) -> bool {
+    pub(crate) fn has_shape(self) -> bool {
         use Activation::Linear;
         !matches!(
             self,
@@ -181,17 +195,17 @@ impl Form {
     }
 
     /// Whether the form has an angle.
-    pub fn is_fibre(self) -> bool {
+    pub(crate) fn is_fibre(self) -> bool {
         matches!(self, Self::Fibre { .. })
     }
 
     /// The number of its parameters: a modulus, and any shape and angle.
-    pub fn parameters(self) -> usize {
+    pub(crate) fn parameters(self) -> usize {
         1 + usize::from(self.has_shape()) + usize::from(self.is_fibre())
     }
 
     /// The form's activation, if it is made with one.
-    pub fn activation(self) -> Option<Activation> {
+    pub(crate) fn activation(self) -> Option<Activation> {
         match self {
             Self::Invariant { activation, .. } | Self::Fibre { activation, .. } => Some(activation),
             Self::Ogden | Self::ArrudaBoyce => None,
@@ -199,7 +213,7 @@ impl Form {
     }
 
     /// The same form with another activation, if it has one.
-    pub fn with_activation(mut self, other: Activation) -> Self {
+    pub(crate) fn with_activation(mut self, other: Activation) -> Self {
         if let Self::Invariant { activation, .. } | Self::Fibre { activation, .. } = &mut self {
             *activation = other;
         }
@@ -207,14 +221,14 @@ impl Form {
     }
 
     /// Whether the form depends on J alone.
-    pub fn is_volumetric(self) -> bool {
+    pub(crate) fn is_volumetric(self) -> bool {
         use Measure::{LogVolume, SimoTaylor, Volume};
         matches!(self, Self::Invariant { measure: Volume | LogVolume | SimoTaylor, .. })
     }
 
     /// The energy for a unit modulus, with shape `b` and fibres at `angle` degrees.
     #[inline]
-    pub fn energy<T: Scalar>(self, strain: &Invariants<T>, b: T, angle: T) -> T {
+    pub(crate) fn energy<T: Scalar>(self, strain: &Invariants<T>, b: T, angle: T) -> T {
         match self {
             Self::Invariant { measure, power, activation } => {
                 activation.of(measure.of(strain).powi(power.into()), b)

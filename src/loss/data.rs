@@ -8,18 +8,20 @@ use serde::{Deserialize, Serialize};
 /// Tests that share one law.
 #[derive(Debug, Clone, Default)]
 pub struct Data {
+    /// The full-field tests.
     pub experiments: Vec<Experiment>,
+    /// The homogeneous tests.
     pub curves: Vec<Curve>,
 }
 
 impl Data {
     /// Whether nothing in the data tells of a change of volume.
-    pub fn is_incompressible(&self) -> bool {
+    pub(crate) fn is_incompressible(&self) -> bool {
         self.experiments.iter().all(|e| e.kinematics == Kinematics::PlaneStressIncompressible)
     }
 
     /// Whether there are experiments, all of them in the plane.
-    pub fn is_planar(&self) -> bool {
+    pub(crate) fn is_planar(&self) -> bool {
         !self.experiments.is_empty()
             && self.experiments.iter().all(|e| e.kinematics != Kinematics::Solid)
     }
@@ -35,15 +37,21 @@ impl From<&Data> for Data {
 /// A full-field test.
 #[derive(Debug, Clone)]
 pub struct Experiment {
+    /// The name in messages and results.
     pub name: String,
+    /// The specimen at rest.
     pub mesh: Mesh,
+    /// How the specimen deforms through its thickness.
     pub kinematics: Kinematics,
     /// One for a solid.
     pub thickness: f64,
+    /// Whether the mesh may be refined.
     pub discretisation: Discretisation,
     /// Every point lies on the mesh, or just outside a curved edge.
     pub measurement: Measurement,
+    /// What is known of the measurement's noise.
     pub noise: Noise,
+    /// Where the specimen is gripped or cut.
     pub boundaries: Vec<Boundary>,
 }
 
@@ -91,13 +99,17 @@ pub struct Boundary {
 /// A homogeneous test.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Curve {
+    /// The name in messages and results.
     pub name: String,
+    /// How the specimen was deformed.
     pub mode: Mode,
+    /// The measured stresses.
     pub readings: Vec<Reading>,
     /// Whether stresses are true (Cauchy) rather than nominal.
     pub true_stress: bool,
     /// Whether the misfit is the absolute rather than the squared error.
     pub absolute_error: bool,
+    /// The factor on this curve's misfit.
     pub weight: f64,
     /// Scored, but not fitted.
     pub held_out: bool,
@@ -112,5 +124,6 @@ pub struct Reading {
     pub across: f64,
     /// The direction of the stress: 0 for x (and for shear), 1 for y.
     pub axis: usize,
+    /// The measured stress.
     pub stress: f64,
 }

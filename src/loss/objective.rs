@@ -61,7 +61,7 @@ struct Probe {
 
 impl Curve {
     /// The specimen's state at each reading.
-    pub fn states(&self, law: &Law) -> Vec<Homogeneous> {
+    pub(crate) fn states(&self, law: &Law) -> Vec<Homogeneous> {
         let amounts: Vec<[f64; 2]> = self.readings.iter().map(|r| [r.amount, r.across]).collect();
         self.mode.deform(&Material::new(law, Kinematics::PlaneStress), &amounts)
     }
@@ -81,7 +81,7 @@ impl Curve {
     }
 
     /// The largest size of a measured stress.
-    pub fn peak(&self) -> f64 {
+    pub(crate) fn peak(&self) -> f64 {
         self.readings.iter().fold(0.0, |peak, reading| reading.stress.abs().max(peak))
     }
 }

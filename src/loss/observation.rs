@@ -87,7 +87,7 @@ impl Sampling {
 
     /// The nodes that a point reads, with their weights.
     #[inline]
-    pub fn weights<'a>(
+    pub(crate) fn weights<'a>(
         &'a self,
         mesh: &'a Mesh,
         point: u32,
@@ -98,7 +98,7 @@ impl Sampling {
     }
 
     /// The node at which a point lies, if any.
-    pub fn node(&self, mesh: &Mesh, point: u32) -> Option<usize> {
+    pub(crate) fn node(&self, mesh: &Mesh, point: u32) -> Option<usize> {
         self.weights(mesh, point).find(|weight| weight.1 == 1.0).map(|weight| weight.0)
     }
 
@@ -113,7 +113,7 @@ impl Sampling {
     }
 
     /// H u − y at each point of a frame.
-    pub fn residuals(&self, mesh: &Mesh, frame: &Frame, field: &[f64]) -> Vec<Point> {
+    pub(crate) fn residuals(&self, mesh: &Mesh, frame: &Frame, field: &[f64]) -> Vec<Point> {
         let residual = |(&point, &measured)| vector::minus(self.read(mesh, point, field), measured);
         frame.seen.iter().zip(&frame.displacements).map(residual).collect()
     }

@@ -25,13 +25,13 @@ impl Mesh {
     }
 
     /// The ratio of volume in space to reference volume at `xi`.
-    pub fn jacobian(&self, element: usize, xi: Point) -> f64 {
+    pub(crate) fn jacobian(&self, element: usize, xi: Point) -> f64 {
         invert(self.map(element, xi).1).1
     }
 
     /// Writes each shape function's gradient in space to the start of `out`, and returns the
     /// Jacobian determinant.
-    pub fn shape_gradients(&self, element: usize, xi: Point, out: &mut [Point]) -> f64 {
+    pub(crate) fn shape_gradients(&self, element: usize, xi: Point, out: &mut [Point]) -> f64 {
         let (inverse, determinant) = invert(self.map(element, xi).1);
         let shape = self.elements[element].shape;
         shape.evaluate(xi, |node, _, gradient| out[node] = combine(&gradient, inverse));
@@ -39,7 +39,7 @@ impl Mesh {
     }
 
     /// The point of `element` at reference coordinates `xi`.
-    pub fn position(&self, element: usize, xi: Point) -> Point {
+    pub(crate) fn position(&self, element: usize, xi: Point) -> Point {
         let origin = self.nodes[self.elements[element].nodes[0]];
         step(origin, 1.0, self.map(element, xi).0)
     }
@@ -75,7 +75,7 @@ impl Mesh {
     }
 
     /// The diagonal of the bounding box.
-    pub fn extent(&self) -> f64 {
+    pub(crate) fn extent(&self) -> f64 {
         let [low, high] = self.bounds();
         distance(low, high)
     }

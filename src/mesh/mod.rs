@@ -4,7 +4,7 @@ mod block;
 mod boxes;
 mod checks;
 mod corners;
-mod formats;
+pub(crate) mod formats;
 mod geometry;
 mod locate;
 mod outline;
@@ -12,6 +12,8 @@ mod raise;
 mod refine;
 mod region;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod topology;
 pub(crate) mod vector;
 
@@ -19,18 +21,17 @@ use std::collections::BTreeMap;
 
 use crate::{Error, Result};
 
-pub use formats::{
-    Loader, VtuFile, parse_abaqus, parse_abaqus_with, parse_gmsh, parse_vtu, read, read_input,
-    read_noting, read_vtu,
-};
-pub use locate::{Location, Locator};
+pub use formats::read;
+pub(crate) use formats::{VtuFile, parse_gmsh, parse_vtu, read_input, read_noting, read_vtu};
+pub(crate) use locate::Locator;
 pub use outline::{Hole, Outline, Vertex};
-pub use region::{Circle, Coordinate, End, Region};
-pub use shape::{MAX_NODES, Shape};
-pub use topology::Facet;
+pub use region::Circle;
+pub(crate) use region::Region;
+pub(crate) use shape::MAX_NODES;
+pub use shape::Shape;
 
 /// The most nodes, and the most elements, that a mesh may have.
-pub const MAX_COUNT: usize = 10_000_000;
+pub(crate) const MAX_COUNT: usize = 10_000_000;
 
 /// A position or displacement. The third component is zero in the plane.
 pub type Point = [f64; 3];
@@ -38,6 +39,7 @@ pub type Point = [f64; 3];
 /// One finite element, positively oriented.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Element {
+    /// The kind of element.
     pub shape: Shape,
     /// Indices into [`Mesh::nodes`], in VTK's order.
     pub nodes: Vec<usize>,
@@ -45,7 +47,7 @@ pub struct Element {
 
 impl Element {
     /// The nodes at the corners.
-    pub fn corners(&self) -> &[usize] {
+    pub(crate) fn corners(&self) -> &[usize] {
         &self.nodes[..self.shape.corner_count()]
     }
 }
@@ -55,7 +57,9 @@ impl Element {
 pub struct Mesh {
     /// 2 or 3.
     pub dimension: usize,
+    /// Each node's position.
     pub nodes: Vec<Point>,
+    /// The elements, which refer to the nodes by index.
     pub elements: Vec<Element>,
     /// Named sets of nodes, each sorted.
     pub sets: BTreeMap<String, Vec<usize>>,

@@ -42,8 +42,10 @@ pub enum End {
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Circle {
+    /// The centre (x, y).
     #[serde(alias = "center")]
     pub centre: [f64; 2],
+    /// The radius.
     pub radius: f64,
 }
 

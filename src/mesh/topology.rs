@@ -65,7 +65,7 @@ pub(super) struct Ridge {
 
 impl Mesh {
     /// The facets that belong to one element only, in the order of their elements.
-    pub fn boundary_facets(&self) -> Vec<Facet> {
+    pub(crate) fn boundary_facets(&self) -> Vec<Facet> {
         let facet =
             |side: Side| Facet { element: side.element, nodes: self.side_nodes(side).collect() };
         self.pair_sides(|_, _| ()).into_iter().map(facet).collect()

@@ -57,21 +57,6 @@ impl SparseCholesky {
         })
     }
 
-    /// Replaces b by A⁻¹ b.
-    pub fn solve(&self, vector: &mut [f64]) {
-        let given = vector.to_vec();
-        for (&place, value) in self.places.iter().zip(given) {
-            vector[place] = value;
-        }
-        for column in 0..vector.len() {
-            vector[column] /= self.values[self.starts[column]];
-            for entry in self.below(column) {
-                vector[self.rows[entry]] -= self.values[entry] * vector[column];
-            }
-        }
-        self.colour(vector);
-    }
-
     /// Replaces z by Pᵀ L⁻ᵀ z, which turns white noise into noise of covariance A⁻¹.
     pub fn colour(&self, vector: &mut [f64]) {
         let mut solved = vector.to_vec();

@@ -8,5 +8,6 @@ mod sweep;
 mod vtu;
 
 pub use report::{Report, Subject};
-pub use summary::{percent, significant};
+pub(crate) use summary::percent;
+pub use summary::significant;
 pub use sweep::{sweep_plan, write_sweep};

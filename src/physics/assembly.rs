@@ -8,6 +8,7 @@ use crate::mesh::Point;
 use crate::numerics::{Jet, Scalar};
 use multiversion::multiversion;
 use nalgebra::{DMatrix, SMatrix};
+#[cfg(test)]
 use nalgebra_sparse::{CooMatrix, CsrMatrix};
 use std::array::from_fn;
 use std::ops::Range;
@@ -51,6 +52,7 @@ impl Body {
     }
 
     /// The tangent as a sparse matrix.
+    #[cfg(test)]
     pub fn tangent(&self, assembly: &Assembly) -> CsrMatrix<f64> {
         let mut matrix = CooMatrix::new(self.unknowns(), self.unknowns());
         let (mut entries, d) = (assembly.stiffness.iter(), self.dimension());

@@ -24,7 +24,9 @@ pub struct Grip {
 /// What is prescribed at a grip.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Control {
+    /// The displacement is given.
     Displacement,
+    /// The total force is given.
     Force,
 }
 

@@ -20,10 +20,10 @@ pub trait Constitutive: Sync {
 /// A law with the assumption that completes its deformation.
 #[derive(Debug, Clone, Copy)]
 pub struct Material<'a> {
-    pub law: &'a Law,
-    pub space: Space,
+    pub(crate) law: &'a Law,
+    pub(crate) space: Space,
     /// What fixes the thickness of a sheet, given the law.
-    pub closure: Kinematics,
+    pub(crate) closure: Kinematics,
     /// The error of the thickness under plane stress, over the strain.
     tolerance: f64,
 }
@@ -46,7 +46,9 @@ pub struct Response {
 /// Energy and first Piola-Kirchhoff stress, laid out as a [`Gradient`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Stress {
+    /// The energy per unit reference volume.
     pub energy: f64,
+    /// The first Piola-Kirchhoff stress, row by row.
     pub piola: Gradient,
 }
 
@@ -180,23 +182,23 @@ impl<'a> Material<'a> {
     }
 
     /// The same material over the variables of `space`, which tells directions apart if the law does.
-    pub fn over(self, space: Space) -> Self {
+    pub(crate) fn over(self, space: Space) -> Self {
         Self { space, ..self }
     }
 
     /// The same material with one more step on its thickness, which makes the tangent and the
     /// directions as exact as the stress.
-    pub fn precise(self) -> Self {
+    pub(crate) fn precise(self) -> Self {
         Self { tolerance: self.tolerance.powi(2), ..self }
     }
 
     /// The same material with a thickness that is good enough to look at: stresses to about 10⁻⁵.
-    pub fn rough(self) -> Self {
+    pub(crate) fn rough(self) -> Self {
         Self { tolerance: self.tolerance.sqrt(), ..self }
     }
 
     /// The response at each strain.
-    pub fn respond(&self, strains: &[Strain]) -> Vec<Response> {
+    pub(crate) fn respond(&self, strains: &[Strain]) -> Vec<Response> {
         match (self.space.dimension, self.space.directional) {
             (2, false) => self.respond_sheet::<3, 3>(strains),
             (2, true) => self.respond_sheet::<6, 4>(strains),

@@ -10,14 +10,21 @@ mod mode;
 mod relaxation;
 mod space;
 mod stability;
+#[cfg(test)]
+mod tests;
 
-pub use assembly::{Assembly, Tangent, Variations};
-pub use body::Body;
-pub use ellipticity::is_elliptic;
-pub use forward::{Control, Grip, Solution, solve};
+pub(crate) use assembly::{Tangent, Variations};
+pub(crate) use body::Body;
+pub(crate) use ellipticity::is_elliptic;
+pub use forward::Control;
+pub(crate) use forward::{Grip, Solution, solve};
 pub use kinematics::Kinematics;
-pub use material::{Constitutive, Material, Response, Stress, sheet_state};
+#[cfg(feature = "torch")]
+pub(crate) use material::sheet_state;
+pub(crate) use material::{Constitutive, Response};
+pub use material::{Material, Stress};
 pub use mode::{Homogeneous, Mode};
-pub use relaxation::SETTLED;
-pub use space::{Gradient, Space, Strain};
-pub use stability::Principal;
+pub(crate) use relaxation::SETTLED;
+pub use space::Gradient;
+pub(crate) use space::{Space, Strain};
+pub(crate) use stability::Principal;

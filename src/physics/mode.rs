@@ -33,8 +33,9 @@ const LATERAL_STEPS: usize = 40;
 /// A sheet in a homogeneous test.
 #[derive(Debug, Clone, Copy)]
 pub struct Homogeneous {
+    /// The displacement gradient.
     pub gradient: Gradient,
-    pub response: Response,
+    pub(crate) response: Response,
     /// The nominal stress along x (P12 in simple shear) and along y.
     pub stresses: [f64; 2],
     /// The change of each stress with ∂W/∂z, with a free side left free.
@@ -43,20 +44,20 @@ pub struct Homogeneous {
 
 impl Homogeneous {
     /// The direction v such that a change δW of the law changes the stress along `axis` by ∇δW · v.
-    pub fn direction(&self, axis: usize) -> State {
+    pub(crate) fn direction(&self, axis: usize) -> State {
         let rates = || self.slopes[axis].iter().zip(&self.response.directions);
         std::array::from_fn(|x| rates().map(|(slope, direction)| slope * direction[x]).sum())
     }
 
     /// The true stress over the nominal one, along x or y.
-    pub fn true_over_nominal(&self, axis: usize) -> f64 {
+    pub(crate) fn true_over_nominal(&self, axis: usize) -> f64 {
         (1.0 + self.gradient[3 * axis]) / (1.0 + self.response.state[0])
     }
 }
 
 impl Mode {
     /// The modes with a single amount of deformation.
-    pub const STANDARD: [Self; 4] =
+    pub(crate) const STANDARD: [Self; 4] =
         [Self::Uniaxial, Self::Equibiaxial, Self::PureShear, Self::SimpleShear];
 
     /// The state of a plane `material` at each pair of an amount (the stretch along x, or the

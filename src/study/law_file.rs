@@ -15,9 +15,10 @@ pub const LAW_FORMAT: u32 = 1;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LawFile {
-    pub format: u32,
+    pub(crate) format: u32,
     /// Those of the first experiment, or incompressible plane stress for curves alone.
     pub kinematics: Kinematics,
+    /// The law, with its parameters.
     pub law: Law,
     /// The unit of its stresses, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,7 +109,7 @@ impl LawFile {
     }
 
     /// Refuses `kinematics` under which an in-plane law would mean something else than it was fitted as.
-    pub fn check_kinematics(&self, kinematics: Kinematics) -> Result<()> {
+    pub(crate) fn check_kinematics(&self, kinematics: Kinematics) -> Result<()> {
         if self.law.is_in_plane() && kinematics != self.kinematics {
             return Err(Error::input(format!(
                 "this pann-paper law is the energy of a sheet under {}, and says nothing of {kinematics}; fit `pann` for a 3D law",

@@ -14,10 +14,14 @@ pub mod sweep;
 pub mod toy_bar;
 mod validation;
 
-pub use assessment::{Assessment, ModeRange, extrapolations, ranges};
-pub use case::{CASE_TEMPLATE, Case, case_plan, write_case, write_case_with};
-pub use example::write_example;
-pub use law_file::{LAW_FORMAT, LawFile};
+#[cfg(test)]
+pub(crate) use assessment::extrapolations;
+pub(crate) use assessment::ranges;
+pub use assessment::{Assessment, ModeRange};
+pub use case::{CASE_TEMPLATE, Case, write_case};
+pub(crate) use case::{case_plan, write_case_with};
+pub(crate) use example::write_example;
+pub use law_file::LawFile;
 pub use scores::{CurveScore, FieldScore, Forces};
 pub use simulation::{Load, Rig, Simulation, with_noise};
 pub use states::{Score, States};

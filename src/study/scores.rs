@@ -9,30 +9,41 @@ use serde::Serialize;
 /// A full-field test beside a law.
 #[derive(Debug, Clone, Serialize)]
 pub struct FieldScore {
+    /// The experiment's name.
     pub name: String,
     /// Of the mesh on which equilibrium was solved.
     pub nodes: usize,
+    /// The number of frames.
     pub frames: usize,
+    /// How well the displacements are explained.
     pub misfit: Misfit,
     /// ‖predicted − measured‖₂/‖measured‖₂ over all force readings, if there are any.
     pub force_error: Option<f64>,
+    /// Each measured force beside the law's.
     pub forces: Vec<Forces>,
 }
 
 /// One resultant over the frames.
 #[derive(Debug, Clone, Serialize)]
 pub struct Forces {
+    /// The boundary and the component.
     pub name: String,
+    /// The reading at each frame.
     pub measured: Vec<f64>,
+    /// The law's force at each frame.
     pub predicted: Vec<f64>,
 }
 
 /// A homogeneous test beside a law.
 #[derive(Debug, Clone, Serialize)]
 pub struct CurveScore {
+    /// The curve's name.
     pub name: String,
+    /// Whether the curve was left out of the fit.
     pub held_out: bool,
+    /// How the specimen was deformed.
     pub mode: Mode,
+    /// The number of readings.
     pub points: usize,
     /// The rms error of stress. This and the next two are `None` where the law is undefined.
     pub rms_error: Option<f64>,
@@ -46,7 +57,7 @@ pub struct CurveScore {
 
 impl FieldScore {
     /// The score of one experiment of a fit.
-    pub fn new(field: &FieldFit) -> Self {
+    pub(crate) fn new(field: &FieldFit) -> Self {
         let resultants = field.specimen.resultants.iter().zip(&field.forces);
         let forces: Vec<Forces> = resultants
             .map(|(r, predicted)| Forces {

@@ -14,9 +14,13 @@ use rayon::prelude::*;
 /// A specimen in its grips.
 #[derive(Debug, Clone)]
 pub struct Rig {
+    /// The specimen at rest.
     pub mesh: Mesh,
+    /// How it deforms through its thickness.
     pub kinematics: Kinematics,
+    /// Its thickness; one for a solid.
     pub thickness: f64,
+    /// What holds and pulls it.
     pub loads: Vec<Load>,
     /// Equal steps up to the full load.
     pub steps: usize,
@@ -25,8 +29,11 @@ pub struct Rig {
 /// What a rigid grip does to a set along one axis. Its force is measured unless it is held still.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Load {
+    /// A key of [`Mesh::sets`].
     pub set: String,
+    /// The component: 0 for x, 1 for y, 2 for z.
     pub axis: usize,
+    /// Whether the value is a displacement or a force.
     pub control: Control,
     /// The displacement or force at the last step.
     pub value: f64,

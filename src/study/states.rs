@@ -17,6 +17,7 @@ const ISOCHORIC: f64 = 1e-3;
 pub struct States {
     /// 2 or 3.
     pub dimension: usize,
+    /// Each state's displacement gradient, F − I.
     pub gradients: Vec<Gradient>,
     /// The true W, if known.
     pub energies: Option<Vec<f64>>,
@@ -27,7 +28,9 @@ pub struct States {
 /// A law's errors over some states, each as ‖error‖₂/‖truth‖₂.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Score {
+    /// The relative error of the energy, if the true energies are known.
     pub energy_error: Option<f64>,
+    /// The relative error of the stress, if the true stresses are known.
     pub stress_error: Option<f64>,
     /// ‖W − W_true‖₂ itself, the paper's m_valid.
     pub m_valid: Option<f64>,
@@ -114,7 +117,7 @@ impl States {
     }
 
     /// The same, from a table that is read already.
-    pub fn from_table(table: &Table, with_truth: bool) -> Result<Self> {
+    pub(crate) fn from_table(table: &Table, with_truth: bool) -> Result<Self> {
         let dimension =
             if ["F13", "F23", "F31", "F32"].iter().any(|name| table.has(name)) { 3 } else { 2 };
         let tensors = |letter: char, shift: f64| -> Result<Vec<Gradient>> {
@@ -150,14 +153,14 @@ impl States {
     }
 
     /// The same deformations, with `law` as the truth.
-    pub fn with_truth(self, law: &Law, kinematics: Kinematics) -> Result<Self> {
+    pub(crate) fn with_truth(self, law: &Law, kinematics: Kinematics) -> Result<Self> {
         let (energies, stresses) =
             self.evaluate(law, kinematics)?.iter().map(|s| (s.energy, s.piola)).unzip();
         Ok(Self { energies: Some(energies), stresses: Some(stresses), ..self })
     }
 
     /// The kinematics in which to read these states for a law fitted under `fitted`.
-    pub fn kinematics_for(&self, law: &Law, fitted: Kinematics) -> Kinematics {
+    pub(crate) fn kinematics_for(&self, law: &Law, fitted: Kinematics) -> Kinematics {
         if self.dimension == 3 && !law.is_in_plane() { Kinematics::Solid } else { fitted }
     }
 

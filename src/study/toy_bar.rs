@@ -2,9 +2,7 @@
 
 use crate::Result;
 use crate::fit::gap::{Adam, Trainer};
-use crate::loss::gap::{
-    Array, Filter, HostArray, Landscape, Layout, Loss, LossOptions, Operator, Score,
-};
+use crate::loss::gap::{Array, Filter, HostArray, Landscape, Layout, Loss, LossOptions, Operator};
 use crate::numerics::random::{Generator, generator, normal};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -43,7 +41,7 @@ pub struct Bar {
     filter: Filter,
     layout: Layout<HostArray>,
     /// The source of the draws.
-    pub generator: Generator,
+    pub(crate) generator: Generator,
 }
 
 /// Takes a law, its run and step, and their strains, and fills some numbers.
@@ -198,14 +196,17 @@ fn logarithms(laws: &[[f64; 2]]) -> HostArray {
     HostArray::new([laws.len(), 1, 1, 2], laws.as_flattened().iter().map(|p| p.ln()).collect())
 }
 
-/// The loss of each of `laws` on a `bar` of one run. Any covariance is that of the true law.
-pub fn landscape(bar: Bar, options: &LossOptions, laws: &[[f64; 2]]) -> Vec<Score<HostArray>> {
+/// The loss of each of `laws` on a `bar` of one run: the free nodes' part, the ends' part, and
+/// their sum. Any covariance is that of the true law.
+pub fn landscape(bar: Bar, options: &LossOptions, laws: &[[f64; 2]]) -> Vec<[f64; 3]> {
     let mut loss = Loss::new(bar, options);
     loss.refresh(&logarithms(&[TRUTH]), false);
     let draws = loss.operator.generator.clone();
     let score = |&law: &[f64; 2]| {
         loss.operator.generator = draws.clone();
-        loss.value(&logarithms(&[law]), options.draws)
+        let score = loss.value(&logarithms(&[law]), options.draws);
+        let (total, ends) = (score.total.data[0], score.reactions.data[0]);
+        [total - ends, ends, total]
     };
     laws.iter().map(score).collect()
 }

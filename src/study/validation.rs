@@ -17,7 +17,9 @@ pub struct Validation {
     /// Against the true energy and stress, where those are known.
     #[serde(flatten)]
     pub states: Score,
+    /// The law's errors on each full-field test.
     pub experiments: Vec<FieldScore>,
+    /// Its errors on each homogeneous test.
     pub curves: Vec<CurveScore>,
 }
 

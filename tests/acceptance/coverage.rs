@@ -1,9 +1,9 @@
 //! How often the 95% intervals hold the truth.
 
-use crate::specimens::{plate, true_law, vee};
 use fieldlaw::dic::NoiseModel;
 use fieldlaw::fit::{Options, identify};
 use fieldlaw::loss::Data;
+use fieldlaw::study::specimens::{plate, true_law, vee};
 use fieldlaw::study::{Rig, with_noise};
 use rayon::prelude::*;
 

@@ -1,13 +1,13 @@
 //! Discovery on Treloar's rubber, on the EUCLID benchmark and on the plate.
 
 use crate::shared;
-use crate::specimens::{energy_error, noisy, plate, true_law};
-use fieldlaw::files::Table;
+use crate::specimens::{energy_error, noisy};
 use fieldlaw::fit::{FibreChoice, Fit, Options, identify};
 use fieldlaw::law::Measure::{I1, I2, Product, Volume};
 use fieldlaw::law::{Activation, Fibres, Form, Formula, Law};
 use fieldlaw::loss::{Curve, Data, Reading};
 use fieldlaw::physics::{Gradient, Kinematics, Mode};
+use fieldlaw::study::specimens::{plate, true_law};
 use fieldlaw::study::{CurveScore, LawFile, States, euclid};
 use nalgebra::Matrix2;
 use std::path::Path;
@@ -67,13 +67,11 @@ fn gradient([xx, xy, yx, yy]: [f64; 4]) -> Gradient {
 
 /// The exact displacement gradient of each triangle in one load step.
 fn exact_gradients(step: &Path) -> Vec<Gradient> {
-    let [nodes, elements] = ["nodes", "elements"]
-        .map(|name| Table::read(&step.join(format!("output_{name}.csv"))).unwrap());
-    let corners = ["node1", "node2", "node3"].map(|name| elements.column(name).unwrap());
+    let [nodes, elements] =
+        ["nodes", "elements"].map(|name| crate::columns(&step.join(format!("output_{name}.csv"))));
+    let corners = ["node1", "node2", "node3"].map(|name| &elements[name]);
     let edges = |names: [&str; 2], element: usize| {
-        let at = |axis: usize, corner: usize| {
-            nodes.column(names[axis]).unwrap()[corners[corner][element] as usize]
-        };
+        let at = |axis: usize, corner: usize| nodes[names[axis]][corners[corner][element] as usize];
         Matrix2::from_fn(|axis, edge| at(axis, edge + 1) - at(axis, 0))
     };
     let of = |element| {
@@ -81,7 +79,7 @@ fn exact_gradients(step: &Path) -> Vec<Gradient> {
             * edges(["x", "y"], element).try_inverse().unwrap();
         gradient([h.m11, h.m12, h.m21, h.m22])
     };
-    (0..elements.len()).map(of).collect()
+    (0..corners[0].len()).map(of).collect()
 }
 
 /// Uniaxial and biaxial tension and compression, simple and pure shear, each up to γ = 0.5.

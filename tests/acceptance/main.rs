@@ -5,9 +5,10 @@
 //! Those on data that are not ours to ship show as ignored. With `FIELDLAW_SHARED` naming their
 //! folder, `--include-ignored` runs them too.
 
-#[path = "../suite/scenarios.rs"]
+#[path = "../../src/numerics/random.rs"]
+#[allow(dead_code, reason = "the scenarios draw no normal numbers")]
+mod random;
 mod scenarios;
-#[path = "../suite/specimens.rs"]
 mod specimens;
 
 mod coverage;
@@ -21,4 +22,12 @@ fn shared(name: &str) -> std::path::PathBuf {
     let folder =
         std::env::var_os("FIELDLAW_SHARED").expect("FIELDLAW_SHARED must name the data's folder");
     std::path::Path::new(&folder).join(name)
+}
+
+/// The columns of a CSV file of numbers, by name.
+fn columns(path: &std::path::Path) -> std::collections::BTreeMap<String, Vec<f64>> {
+    let mut table = csv::Reader::from_path(path).unwrap();
+    let rows: Vec<Vec<f64>> = table.deserialize().map(Result::unwrap).collect();
+    let names = table.headers().unwrap().iter().enumerate();
+    names.map(|(k, name)| (name.into(), rows.iter().map(|row| row[k]).collect())).collect()
 }

@@ -1,10 +1,11 @@
 //! Accuracy on the training plate, against the Cramér-Rao bound.
 
-use crate::specimens::{energy_error, noisy, plate, true_law, vee};
+use crate::specimens::{energy_error, noisy};
 use fieldlaw::fit::{LawOptions, Options, identify};
 use fieldlaw::law::Law;
 use fieldlaw::loss::Experiment;
 use fieldlaw::physics::Kinematics;
+use fieldlaw::study::specimens::{plate, true_law, vee};
 use fieldlaw::study::{Rig, States};
 use rayon::prelude::*;
 

@@ -1,11 +1,11 @@
 //! Data that were not made on the fitting mesh: virtual laboratory tests, a benchmark and a real test.
 
 use crate::shared;
-use crate::specimens::{energy_error, noisy, true_law};
-use fieldlaw::files::Table;
+use crate::specimens::{energy_error, noisy};
 use fieldlaw::fit::{Constraint, Fit, Options, identify};
 use fieldlaw::loss::Data;
 use fieldlaw::physics::Kinematics;
+use fieldlaw::study::specimens::true_law;
 use fieldlaw::study::{Case, LawFile, States, euclid, validate};
 use std::path::Path;
 
@@ -107,14 +107,13 @@ fn rubber_in_a_partial_view() {
 
 /// The true F and P of a step of the EUCLID benchmark.
 fn benchmark_states(step: &Path) -> States {
-    let table = Table::read(&step.join("output_elements.csv")).unwrap();
+    let table = crate::columns(&step.join("output_elements.csv"));
     let tensors = |letter: char, shift: f64| {
-        let columns = ["xx", "xy", "yx", "yy"]
-            .map(|entry| table.column(&format!("{letter}{entry}")).unwrap());
+        let columns = ["xx", "xy", "yx", "yy"].map(|entry| &table[&format!("{letter}{entry}")]);
         let entry = |row: usize, k: usize| {
             columns.get(k).map_or(0.0, |c| c[row] - if k.is_multiple_of(3) { shift } else { 0.0 })
         };
-        (0..table.len()).map(|row| std::array::from_fn(|k| entry(row, k))).collect()
+        (0..columns[0].len()).map(|row| std::array::from_fn(|k| entry(row, k))).collect()
     };
     States {
         dimension: 2,

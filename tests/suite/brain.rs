@@ -3,10 +3,10 @@
 #[path = "../../examples/brain/published.rs"]
 mod published;
 
+use fieldlaw::fit::Optimiser;
 use fieldlaw::fit::{Constraint, Options, identify};
 use fieldlaw::law::{Form, Formula, Law, Measure, cann};
 use fieldlaw::loss::Data;
-use fieldlaw::loss::gap::Optimiser;
 use published::{REGIONS, data, mean_squared_error, r_squared, tables};
 
 fn fitted(data: &Data, options: &Options) -> Formula {

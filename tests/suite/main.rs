@@ -1,40 +1,31 @@
-//! Every integration test, in one binary.
+//! The tests of the program and of the public API, in one binary.
 mod brain;
 mod case_in_memory;
 mod cases;
 mod curves;
+mod decks;
 mod devices;
-mod discovery;
 mod example;
-mod export;
-mod gap_fits;
-mod gap_losses;
 mod lab_faults;
-mod lab_files;
 mod lab_units;
-mod laws;
-mod likelihood;
-mod mesh_decks;
-mod mesh_elements;
-mod mesh_formats;
-mod mesh_geometry;
-mod noise_models;
-mod physics;
 mod plots;
 mod program;
+#[path = "../../src/numerics/random.rs"]
+mod random;
 mod refusals;
 mod replacing;
-mod reports;
-mod scenarios;
 mod simulations;
-mod specimens;
 mod stored;
 mod strip;
 mod sweeps;
-mod tables;
+#[cfg(feature = "torch")]
+mod torch_device;
 #[cfg(feature = "torch")]
 mod torch_fits;
-#[cfg(feature = "torch")]
-mod torch_parity;
 mod verdicts;
 mod workbooks;
+
+/// A path in the repository's `fixtures`.
+fn fixture(name: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}

@@ -1,8 +1,8 @@
 //! Figures: their ticks, colours and numbers, and text that must stay text.
 
+use crate::random::generator;
 use base64::Engine;
 use fieldlaw::mesh::{Mesh, Shape};
-use fieldlaw::numerics::random::generator;
 use fieldlaw::output::plot::*;
 use rand::seq::IndexedRandom;
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! Stored laws and runs: those of the first release, and the bands of today's.
 
+use crate::fixture;
 use crate::program::Folder;
-use crate::specimens::fixture;
 use fieldlaw::study::LawFile;
 use fieldlaw::study::sweep::Record;
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! Sweeps: their numbers, and their results after kills, changes, failures and sharding.
 
+use crate::fixture;
 use crate::program::Folder;
-use crate::specimens::fixture;
 use fieldlaw::files::Output;
 use fieldlaw::fit::{Fit, Options, Progress, identify};
 use fieldlaw::loss::Data;
@@ -233,8 +233,8 @@ fn a_second_run_is_kept_out_of_a_busy_folder() {
 fn each_experiment_gets_its_own_noise_of_the_stated_level() {
     let folder = strip("noise_levels = [0.5]\nnoise.static_frames = 'rest-*.csv'");
     folder.write("exact/case.toml", folder.read("exact/case.toml").repeat(2));
-    let mut random = fieldlaw::numerics::random::generator(0, 0);
-    let mut noise = || 3.0 * fieldlaw::numerics::random::normal(&mut random);
+    let mut random = crate::random::generator(0, 0);
+    let mut noise = || 3.0 * crate::random::normal(&mut random);
     let mesh = fieldlaw::mesh::read(&folder.path("strip.msh")).unwrap();
     for frame in 0..40 {
         let rows = mesh.nodes.iter().map(|x| vec![x[0], x[1], noise(), noise()]);

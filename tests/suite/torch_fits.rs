@@ -1,7 +1,7 @@
 //! Whole fits and sweeps on libtorch, beside the native ones.
 
 use crate::program::Folder;
-use crate::torch_parity::device;
+use crate::torch_device::device;
 use fieldlaw::physics::Kinematics;
 use fieldlaw::study::States;
 use serde_json::Value;

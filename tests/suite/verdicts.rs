@@ -1,7 +1,7 @@
 //! One verdict, wherever it is shown, and the findings behind it.
 
+use crate::fixture;
 use crate::program::Folder;
-use crate::specimens::fixture;
 use serde_json::Value;
 
 /// What a fit of `case` printed, and its `result.json`. The verdict must be the same everywhere.

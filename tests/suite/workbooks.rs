@@ -1,7 +1,7 @@
 //! Damaged workbooks are refused with a plain message.
 
+use crate::fixture;
 use crate::program::Folder;
-use crate::specimens::fixture;
 
 /// The messages of `inspect` for a sound .xls file whose DIMENSIONS record is made `record`.
 fn refusal(record: &[u8; 18]) -> String {

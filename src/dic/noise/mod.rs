@@ -5,7 +5,7 @@ mod empirical;
 mod spec;
 mod speckle;
 
-pub use spec::{NoiseSpec, SpeckleSpec};
+pub use spec::NoiseSpec;
 pub use speckle::Speckle;
 
 use super::Measurement;
@@ -38,7 +38,7 @@ pub struct Noise {
 impl Noise {
     /// The model that this describes, at the measurement's `points`. Its level is `displacement`,
     /// or else that of the static frames, or else `sigma`.
-    pub fn model(&self, mesh: &Mesh, points: &[Point], sigma: f64) -> Result<NoiseModel> {
+    pub(crate) fn model(&self, mesh: &Mesh, points: &[Point], sigma: f64) -> Result<NoiseModel> {
         let level = self.displacement.unwrap_or(sigma);
         if let Some(frames) = &self.static_frames {
             let model = NoiseModel::empirical(frames, points, mesh.dimension);
@@ -59,12 +59,6 @@ impl Noise {
 }
 
 /// Zero-mean Gaussian noise on the displacements of a fixed list of points.
-///
-/// ```
-/// use fieldlaw::{dic::NoiseModel, numerics::random::generator};
-/// let noise = NoiseModel::independent(vec![0.05; 100], 2).draw(&mut generator(7, 0));
-/// assert!(noise.iter().all(|b| b[0].abs() < 0.25 && b[2] == 0.0));
-/// ```
 #[derive(Debug, Clone)]
 pub struct NoiseModel {
     dimension: usize,
@@ -100,13 +94,17 @@ impl NoiseModel {
 
     /// The sample covariance of static frames, each taken about its mean shift.
     /// A point gets the noise of the nearest one in the frames.
-    pub fn empirical(static_frames: &Measurement, points: &[Point], dimension: usize) -> Self {
+    pub(crate) fn empirical(
+        static_frames: &Measurement,
+        points: &[Point],
+        dimension: usize,
+    ) -> Self {
         let (samples, deviations) = empirical::Samples::new(static_frames, points, dimension);
         Self { dimension, deviations, field: Field::Empirical(samples) }
     }
 
     /// The covariance 2σ²(SᵀS)⁻¹ of global DIC on `mesh`, where σ is `grey_noise`.
-    pub fn speckle(
+    pub(crate) fn speckle(
         speckle: &Speckle,
         grey_noise: f64,
         mesh: &Mesh,
@@ -118,7 +116,7 @@ impl NoiseModel {
     }
 
     /// The same pattern of noise with this [`level`](Self::level).
-    pub fn with_level(mut self, level: f64) -> Self {
+    pub(crate) fn with_level(mut self, level: f64) -> Self {
         let own = self.level();
         for deviation in &mut self.deviations {
             *deviation = if own > 0.0 { *deviation / own * level } else { level };
@@ -130,18 +128,19 @@ impl NoiseModel {
     }
 
     /// The rms of the points' standard deviations.
-    pub fn level(&self) -> f64 {
+    pub(crate) fn level(&self) -> f64 {
         let variance: f64 = self.deviations.iter().map(|d| d * d).sum();
         (variance / self.deviations.len().max(1) as f64).sqrt()
     }
 
     /// Each point's standard deviation, as the rms over its components.
-    pub fn deviations(&self) -> Vec<f64> {
+    #[cfg(test)]
+    pub(crate) fn deviations(&self) -> Vec<f64> {
         self.deviations.clone()
     }
 
     /// One draw: a vector for each point.
-    pub fn draw(&self, generator: &mut Generator) -> Vec<Point> {
+    pub(crate) fn draw(&self, generator: &mut Generator) -> Vec<Point> {
         let mut field = match &self.field {
             Field::Independent => white(self.deviations.len(), self.dimension, generator),
             Field::Correlated(lattice) => lattice.draw(generator),

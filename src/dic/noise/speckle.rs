@@ -19,6 +19,7 @@ const MOST_PIXELS: u64 = 1 << 27;
 pub struct Speckle {
     /// The content of a PNG file.
     pub png: Arc<[u8]>,
+    /// The side of a pixel, in the mesh's unit of length.
     pub pixel_size: f64,
     /// The image's upper left corner. Its rows run against the mesh's y.
     pub origin: [f64; 2],

@@ -49,7 +49,7 @@ pub(super) fn landing(points: Vec<Point>, mesh: &Mesh, crop: bool) -> Result<Vec
 
 impl Measurement {
     /// Refuses points that do not lie on `mesh`, and displacements that cannot be theirs.
-    pub fn check_on(&self, mesh: &Mesh) -> Result<()> {
+    pub(crate) fn check_on(&self, mesh: &Mesh) -> Result<()> {
         if let Some(stray) =
             landing(self.points.clone(), mesh, false)?.iter().position(Option::is_none)
         {
@@ -62,14 +62,14 @@ impl Measurement {
     }
 
     /// The size of each frame's mean displacement gradient, in which noise averages out.
-    pub fn mean_strains(&self) -> Vec<f64> {
+    pub(crate) fn mean_strains(&self) -> Vec<f64> {
         let strain = |frame| self.mean_gradient(frame).map(|f| (f - Matrix3::identity()).norm());
         self.frames.iter().map(|frame| strain(frame).unwrap_or(0.0)).collect()
     }
 
     /// The spread of the displacements over that of the points, in the frame where it is largest.
     /// Unlike a mean strain, it also sees bending and shear that cancel out.
-    pub fn relative_motion(&self) -> f64 {
+    pub(crate) fn relative_motion(&self) -> f64 {
         let spread = |vectors: Vec<Point>| {
             let centre = [0, 1, 2].map(|axis| quantile(vectors.iter().map(|v| v[axis]), 0.5));
             quantile(vectors.iter().map(|&vector| distance(vector, centre)), 0.9)

@@ -73,11 +73,6 @@ impl Output {
         Ok(output)
     }
 
-    /// The folder as it was given.
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
     /// Writes what [`commit`](Self::commit) will make the file `name` inside the folder.
     pub fn stage(&mut self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.put(name.as_ref(), bytes.as_ref(), fill)
@@ -85,7 +80,7 @@ impl Output {
 
     /// The same from any thread, for files that are many or large and can be made again. It does
     /// not wait for the disk, so they outlast a kill but perhaps not a power cut.
-    pub fn stage_bulk(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
+    pub(crate) fn stage_bulk(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.put(name.as_ref(), bytes.as_ref(), File::write_all)
     }
 

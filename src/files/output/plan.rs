@@ -13,9 +13,13 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Work {
+    /// A fit's law, result and report.
     Fit,
+    /// A validation's scores and report.
     Validation,
+    /// A law's files for other programs.
     Export,
+    /// A sweep's tables and figures.
     Sweep,
     /// A ready case, simulated or imported.
     Case,
@@ -79,12 +83,16 @@ impl Plan {
     }
 
     /// Leaves the earlier files `names` in place if they were made from the same `basis`.
-    pub fn sparing<'a>(self, names: impl IntoIterator<Item = &'a str>, basis: String) -> Self {
+    pub(crate) fn sparing<'a>(
+        self,
+        names: impl IntoIterator<Item = &'a str>,
+        basis: String,
+    ) -> Self {
         Self { spared: names.into_iter().map(Into::into).collect(), basis, ..self }
     }
 
     /// Refuses a `folder` in which the plan cannot be carried out. It writes nothing.
-    pub fn check(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn check(&self, folder: &Path) -> Result<()> {
         let claimed = self.claims.iter().flat_map(|pattern| present(folder, pattern)).collect();
         self.review(folder, &self.ledger(folder), &claimed).map(drop)
     }

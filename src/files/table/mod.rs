@@ -27,14 +27,6 @@ const NOT_UTF_8: &str = ". The file is not UTF-8: set `encoding` to its code pag
                          `encoding = \"windows-1252\"` for Latin-1";
 
 /// The table of readings in a file. A column becomes numbers only when it is asked for.
-///
-/// ```
-/// # use fieldlaw::files::Table;
-/// let text = "Test 7\n\nTime;Force\ns;kN\n0,5;1,25\n1,0;2,5\n";
-/// let table = Table::parse(text.as_bytes(), "log.csv".as_ref())?;
-/// assert_eq!(table.column("force")?, [1.25, 2.5]);
-/// # Ok::<(), fieldlaw::Error>(())
-/// ```
 #[derive(Debug, Clone)]
 pub struct Table {
     path: PathBuf,
@@ -110,7 +102,6 @@ impl Table {
     }
 
     /// The number of rows, which is at least one.
-    #[expect(clippy::len_without_is_empty, reason = "a table is never empty")]
     pub fn len(&self) -> usize {
         self.rows.len()
     }

@@ -8,6 +8,8 @@ mod identification;
 mod newton;
 mod problem;
 mod reduced;
+#[cfg(test)]
+mod tests;
 mod training;
 
 pub use adam::{Adam, Trainer};

@@ -99,8 +99,10 @@ impl Comparison {
 
     /// Refuses frames, of these rms `motions`, that each hold the step from the frame before.
     fn check_totals(&self, motions: &[f64]) -> Result<()> {
-        let running =
-            self.predicted.iter().scan(0.0, |sum, force| Some(*sum += force).map(|()| *sum));
+        let running = self.predicted.iter().scan(0.0, |sum, force| {
+            *sum += force;
+            Some(*sum)
+        });
         let running: DVector<f64> = running.collect::<Vec<_>>().into();
         let misfit = |predicted: &DVector<f64>| {
             (1.0 - cosine(&self.measured, predicted).powi(2)).max(0.0).sqrt()

@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-/// The axes of every [`Array`], slowest first.
+/// The axes of every [`Array`], slowest first, after axis 0, which holds independent trainings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Axis {
-    /// Independent trainings.
-    Run,
     /// Load steps.
-    Step,
+    Step = 1,
     /// Draws of the noise, or basis functions.
     Row,
     /// Equations, parameters or coefficients.

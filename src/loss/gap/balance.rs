@@ -90,6 +90,7 @@ impl<'s> Balance<'s> {
     }
 
     /// Reads the present network in double precision, which is slower, as a reference.
+    #[cfg(all(test, feature = "torch"))]
     pub fn in_double_precision(self) -> Self {
         Self { law: Prepared::general(self.law.law), table: None, ..self }
     }

@@ -40,11 +40,6 @@ impl Equations {
         self.free.len() + self.sums.len()
     }
 
-    /// Whether there is no equation.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// The layout of `specimen` as the only test of a fit.
     pub fn layout(
         &self,

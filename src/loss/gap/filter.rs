@@ -5,6 +5,7 @@ use crate::mesh::{Point, vector};
 use crate::numerics::add_scaled;
 use crate::{Error, Result};
 use multiversion::{multiversion, target::target_cfg_f};
+#[cfg(feature = "torch")]
 use nalgebra_sparse::CsrMatrix;
 use rayon::prelude::*;
 use rstar::RTree;
@@ -104,6 +105,7 @@ impl Filter {
     }
 
     /// G for a residual of so many `entries`.
+    #[cfg(feature = "torch")]
     pub fn matrix(&self, entries: usize) -> CsrMatrix<f64> {
         let mut matrix = nalgebra_sparse::CooMatrix::new(entries, entries);
         let triplets = self.kernel.iter().flat_map(Band::triplets).filter(|entry| entry.2 > 0.0);

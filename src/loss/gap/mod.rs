@@ -22,6 +22,8 @@ mod score;
 mod sites;
 mod steps;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use array::{Array, Axis};
 pub use balance::Balance;
@@ -36,6 +38,6 @@ use lattice::Lattice;
 pub use nodal::Nodal;
 pub use operator::{Landscape, Layout, Operator};
 pub use options::*;
-pub use score::{Forms, Loss, Score};
+pub use score::{Forms, Loss};
 pub use sites::{Prepared, Sites};
 pub use steps::LoadSteps;

@@ -164,37 +164,37 @@ impl LossOptions {
     }
 
     /// Whether free forces pass through the filter.
-    pub fn filters(&self) -> bool {
+    pub(crate) fn filters(&self) -> bool {
         self.name == LossName::Filtered
             || (self.name == LossName::Corrected && self.form == CorrectedForm::Filtered)
     }
 
     /// Whether the loss needs draws of the noise.
-    pub fn samples_noise(&self) -> bool {
+    pub(crate) fn samples_noise(&self) -> bool {
         matches!(self.name, LossName::Covariance | LossName::Corrected)
     }
 
     /// Whether free forces are weighted by their inverse covariance.
-    pub fn whitens(&self) -> bool {
+    pub(crate) fn whitens(&self) -> bool {
         self.name == LossName::Covariance
             || (self.name == LossName::Corrected
                 && matches!(self.form, CorrectedForm::Normalised | CorrectedForm::Covariance))
     }
 
     /// Whether the covariance is more than its diagonal. That of eq. 40 never is.
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.whitens()
             && self.covariance == CovarianceShape::Full
             && (self.name == LossName::Covariance || self.subtracts_draws())
     }
 
     /// Whether the bias is that of drawn noise (eq. 38) rather than a constant.
-    pub fn subtracts_draws(&self) -> bool {
+    pub(crate) fn subtracts_draws(&self) -> bool {
         self.name == LossName::Corrected && self.form != CorrectedForm::Normalised
     }
 
     /// A short name for tables, such as `filtered α=2`, with the settings that are not defaults.
-    pub fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         let (usual, mut parts) = (Self::default(), vec![word(self.name)]);
         if self.name == LossName::Corrected && self.form != usual.form {
             parts.push(format!("({} metric)", word(self.form)));
@@ -227,7 +227,7 @@ impl LossOptions {
     }
 
     /// Refuses settings that are out of range.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let ranges = [
             ("alpha", self.alpha, 0.0, 1e3),
             ("reaction_weight", self.reaction_weight, 1e-12, 1e12),
@@ -247,7 +247,7 @@ impl LossOptions {
     }
 
     /// Adam's learning rate at `epoch`, which counts from one.
-    pub fn rate(&self, epoch: usize) -> f64 {
+    pub(crate) fn rate(&self, epoch: usize) -> f64 {
         let (first, last) = (self.learning_rate, self.final_learning_rate);
         let elapsed = epoch as f64 / self.epochs as f64;
         match self.schedule {

@@ -145,7 +145,9 @@ impl FieldLikelihood {
     pub fn settle(&self, state: &mut FieldState, law: &Law, strain: f64) {
         state.fields.par_iter_mut().with_min_len(self.frames_in_a_row()).for_each(|field| {
             let is_due = self.specimen.body.typical_strain(field) > strain;
-            is_due.then(|| self.relaxed(law, field)).flatten().map(|relaxed| *field = relaxed);
+            if is_due && let Some(relaxed) = self.relaxed(law, field) {
+                *field = relaxed;
+            }
         });
     }
 

@@ -11,7 +11,7 @@ use super::Mesh;
 use crate::files::{self, Inputs};
 use crate::{Error, Result};
 
-pub use abaqus::{Loader, parse_abaqus, parse_abaqus_with};
+pub use abaqus::{Loader, parse_abaqus_with};
 pub use gmsh::parse_gmsh;
 pub use vtu::{VtuFile, parse_vtu, read_vtu};
 

@@ -49,9 +49,11 @@ pub struct Outline {
     expecting = "expected a corner [x, y] or an arc { through = [x, y] }"
 )]
 pub enum Vertex {
+    /// A corner at (x, y).
     Corner([f64; 2]),
     /// Makes the side between the corners before and after it a circular arc.
     Arc {
+        /// A point on the arc.
         through: [f64; 2],
     },
 }
@@ -64,8 +66,13 @@ pub enum Vertex {
     expecting = "expected a hole { centre = [x, y], radius = r } or { points = [[x, y], ...] }"
 )]
 pub enum Hole {
+    /// A round hole.
     Circle(Circle),
-    Polygon { points: Vec<Vertex> },
+    /// A hole of any shape.
+    Polygon {
+        /// Its corners and arcs, in order.
+        points: Vec<Vertex>,
+    },
 }
 
 impl Outline {

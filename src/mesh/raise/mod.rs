@@ -24,7 +24,7 @@ type Offsets = FxHashMap<usize, Point>;
 
 impl Mesh {
     /// Whether the elements have mid nodes.
-    pub fn is_quadratic(&self) -> bool {
+    pub(crate) fn is_quadratic(&self) -> bool {
         self.elements.iter().any(|element| element.shape.is_quadratic())
     }
 

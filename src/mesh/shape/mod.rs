@@ -41,7 +41,7 @@ macro_rules! shapes {
     ($($name:ident => $definition:path,)*) => {
         /// The interpolation of an element.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        pub enum Shape { $($name,)* }
+        pub enum Shape { $(#[doc = concat!("The element ", stringify!($name), ", named by its shape and its number of nodes.")] $name,)* }
 
         impl Shape {
             /// Every shape.
@@ -79,33 +79,28 @@ impl Shape {
     }
 
     /// The number of corners, which are the first nodes.
-    pub fn corner_count(self) -> usize {
+    pub(crate) fn corner_count(self) -> usize {
         self.linear().node_count()
     }
 
     /// The shape with the same corners and no other nodes.
-    pub fn linear(self) -> Self {
+    pub(crate) fn linear(self) -> Self {
         self.cell().linear
     }
 
     /// Whether the edges have mid nodes.
-    pub fn is_quadratic(self) -> bool {
+    pub(crate) fn is_quadratic(self) -> bool {
         self != self.linear()
     }
 
     /// Whether this is a triangle or a tetrahedron.
-    pub fn is_simplex(self) -> bool {
+    pub(crate) fn is_simplex(self) -> bool {
         self.corner_count() == self.dimension() + 1
     }
 
     /// Writes each node's shape function at `xi` to the start of `out`.
-    pub fn values(self, xi: Point, out: &mut [f64]) {
+    pub(crate) fn values(self, xi: Point, out: &mut [f64]) {
         self.definition().evaluate(xi, |node, value, _| out[node] = value);
-    }
-
-    /// Writes each shape function's gradient with respect to `xi` to the start of `out`.
-    pub fn gradients(self, xi: Point, out: &mut [Point]) {
-        self.definition().evaluate(xi, |node, _, gradient| out[node] = gradient);
     }
 
     /// Calls `visit` with each node's index, shape function and reference gradient.
@@ -114,22 +109,22 @@ impl Shape {
     }
 
     /// Points and weights that integrate the stiffness of an undistorted element exactly.
-    pub fn quadrature(self) -> &'static [(Point, f64)] {
+    pub(crate) fn quadrature(self) -> &'static [(Point, f64)] {
         self.definition().quadrature
     }
 
     /// The reference coordinates of the nodes.
-    pub fn reference_nodes(self) -> &'static [Point] {
+    pub(crate) fn reference_nodes(self) -> &'static [Point] {
         self.definition().nodes
     }
 
     /// The reference coordinates of the centroid.
-    pub fn reference_centre(self) -> Point {
+    pub(crate) fn reference_centre(self) -> Point {
         self.cell().centre
     }
 
     /// How far `xi` lies beyond the nearest side; negative inside.
-    pub fn excess(self, xi: Point) -> f64 {
+    pub(crate) fn excess(self, xi: Point) -> f64 {
         let xi = &xi[..self.dimension()];
         if self.is_simplex() {
             xi.iter().fold(xi.iter().sum::<f64>() - 1.0, |most, x| most.max(-x))
@@ -139,7 +134,7 @@ impl Shape {
     }
 
     /// VTK's number for this cell type.
-    pub fn vtk_type(self) -> u8 {
+    pub(crate) fn vtk_type(self) -> u8 {
         self.definition().vtk_type
     }
 

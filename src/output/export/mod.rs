@@ -15,6 +15,8 @@ mod range;
 mod refit;
 mod solid;
 mod target;
+#[cfg(test)]
+mod tests;
 mod uhyper;
 
 pub use notes::Notes;
@@ -29,7 +31,7 @@ use clap::ValueEnum;
 use solid::Solid;
 
 /// The material's name, unless another is asked for.
-pub const MATERIAL_NAME: &str = "FIELDLAW";
+pub(crate) const MATERIAL_NAME: &str = "FIELDLAW";
 
 /// The longest name, which leaves room for a suffix in the eighty characters that solvers read.
 const LONGEST_NAME: usize = 64;
@@ -37,6 +39,7 @@ const LONGEST_NAME: usize = 64;
 /// What to export to, and how.
 #[derive(Debug, Clone)]
 pub struct Request {
+    /// The program or language to write for.
     pub target: Target,
     /// Whether to fit the nearest law that the target has, where it lacks this one.
     pub refit: bool,
@@ -44,6 +47,7 @@ pub struct Request {
     pub bulk_modulus: Option<f64>,
     /// What all stresses are multiplied by.
     pub stress_factor: f64,
+    /// The material's name in the files.
     pub name: String,
 }
 
@@ -58,6 +62,7 @@ impl Request {
 /// The result of an export.
 #[derive(Debug, Clone)]
 pub struct Export {
+    /// What the files hold, and how far to trust it.
     pub notes: Notes,
     /// The name and the text of each file, the material first.
     pub files: Vec<(String, String)>,

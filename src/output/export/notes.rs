@@ -21,20 +21,26 @@ const HOURGLASS: &str = "Elements with reduced integration, such as C3D8R, need 
 /// The facts about one export, which `export.json` holds.
 #[derive(Debug, Clone, Serialize)]
 pub struct Notes {
+    /// The law's name.
     pub law: String,
+    /// The program or language that was written for.
     pub target: Target,
     /// That of the law's fit, if it is stored with the law.
     pub verdict: Option<Verdict>,
+    /// The reasons for the verdict.
     pub findings: Vec<Finding>,
     /// The unit of the fit's stresses, where it is known.
     pub stress_unit: Option<String>,
     /// Whether the material has the law's own energy, at constant volume if the bulk modulus is not
     /// the law's own.
     pub exact: bool,
+    /// The law that was written instead, if the target lacks this one.
     pub refit: Option<Refit>,
     /// `None` for the energy of a sheet.
     pub bulk_modulus: Option<Bulk>,
+    /// The factor by which stresses were multiplied.
     pub stress_factor: f64,
+    /// Where the law is stable, and where the data cover it.
     pub ranges: Vec<ModeRange>,
 }
 
@@ -59,7 +65,7 @@ fn inert(text: &str) -> String {
 
 impl Notes {
     /// The notes with `mark` before each line.
-    pub fn commented(&self, mark: &str) -> String {
+    pub(crate) fn commented(&self, mark: &str) -> String {
         self.to_string().lines().map(|line| format!("{mark} {line}\n")).collect()
     }
 

@@ -33,6 +33,7 @@ const NEAR_ENOUGH: (f64, f64) = (1.25, 1e-5);
 /// What stands in for a law, and how well.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Refit {
+    /// The law that the target has built in.
     pub law: Law,
     /// The root mean square of the differences in stress over the covered range, each over its
     /// mode's largest stress.

@@ -37,7 +37,9 @@ pub enum Source {
 /// The bulk modulus of an export.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Bulk {
+    /// The bulk modulus.
     pub value: f64,
+    /// Where it came from.
     pub source: Source,
     /// If it is not the law's own: the largest |J − 1| that it allows in the standard modes.
     pub volume_change: Option<f64>,

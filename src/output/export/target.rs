@@ -45,7 +45,7 @@ impl Target {
     }
 
     /// The names of the files of the targets that share no material file with this one.
-    pub fn files_of_others(self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn files_of_others(self) -> impl Iterator<Item = &'static str> {
         let families: [(&[Self], &[&str]); 3] = [
             (
                 &[Self::Abaqus, Self::Calculix, Self::Uhyper],

@@ -6,6 +6,7 @@ use crate::mesh::Point;
 /// Points, and the one that each pixel of a [`View`] shows.
 #[derive(Debug)]
 pub struct Cloud {
+    /// The points' positions.
     pub points: Vec<Point>,
     /// Past the last point where none is near.
     pub(super) owners: Vec<u32>,

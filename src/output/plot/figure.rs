@@ -15,7 +15,9 @@ const LEGEND_ROW: f64 = 18.0;
 /// One cell of a figure.
 #[derive(Debug, Clone)]
 pub enum Panel {
+    /// Series against two axes.
     Chart(Box<Chart>),
+    /// A field over a specimen.
     Map(Box<Map>),
 }
 

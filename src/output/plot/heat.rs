@@ -11,10 +11,13 @@ const VECTOR_CELLS: usize = 400;
 /// A value for each pair of an x and a y. Both ascend, evenly spaced along their axes.
 #[derive(Debug, Clone)]
 pub struct Heat {
+    /// The cells' centres along x.
     pub x: Vec<f64>,
+    /// The cells' centres along y.
     pub y: Vec<f64>,
     /// With x running fastest.
     pub values: Vec<f64>,
+    /// The colours of the values.
     pub scale: Scale,
 }
 

@@ -33,5 +33,5 @@ pub use heat::Heat;
 pub use map::{Field, Map};
 pub use page::{Page, Tone};
 pub use series::{Series, Style};
-pub use svg::{escape, power_of_ten};
+pub(crate) use svg::{escape, power_of_ten};
 pub use view::View;

@@ -10,8 +10,11 @@ const POLICY: &str =
 /// How far a result can be trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
+    /// All is well.
     Good,
+    /// Something needs a look.
     Doubtful,
+    /// Something is wrong.
     Bad,
 }
 

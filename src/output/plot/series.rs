@@ -14,9 +14,11 @@ const MARKERS: [&str; 4] = [
 /// How a series is drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
+    /// A solid line.
     Line,
     /// For extrapolations and references.
     Dashed,
+    /// Filled markers.
     Markers,
     /// Open markers.
     Hollow,

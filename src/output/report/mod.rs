@@ -9,6 +9,8 @@ mod search;
 mod states;
 mod tables;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod typeset;
 mod verdict;
 
@@ -46,7 +48,9 @@ impl Subject<'_> {
 /// A report to be written.
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
+    /// The fit or validation that is reported.
     pub subject: Subject<'a>,
+    /// The case that the law was held against.
     pub case: &'a Case,
     /// The law with the fields that it gives for the case.
     pub fit: &'a Fit,

@@ -5,7 +5,9 @@ mod law;
 mod ranges;
 
 pub use agreement::of_prediction;
-pub use ranges::{ModeRange, extrapolations, ranges};
+#[cfg(test)]
+pub use ranges::extrapolations;
+pub use ranges::{ModeRange, ranges};
 
 use super::{Case, CurveScore, FieldScore};
 use crate::fit::{Discovery, Estimate, Finding, Fit, Iteration, LossName, Options, Verdict};

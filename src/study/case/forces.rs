@@ -141,7 +141,7 @@ struct Log {
 }
 
 impl<'a> Forces<'a> {
-    pub fn open(
+    pub(crate) fn open(
         spec: Option<ForcesSpec>,
         steps: &'a Steps,
         system: System,
@@ -153,7 +153,11 @@ impl<'a> Forces<'a> {
     }
 
     /// The resultant at each chosen frame.
-    pub fn read(&mut self, resultant: &Resultant, remarks: &mut Remarks) -> Result<Vec<f64>> {
+    pub(crate) fn read(
+        &mut self,
+        resultant: &Resultant,
+        remarks: &mut Remarks,
+    ) -> Result<Vec<f64>> {
         let (column, log) = match (resultant, &self.log) {
             (Resultant::Values(list), _) => return self.steps.pick(list, "the list of forces"),
             (Resultant::Column(column), Some(log)) => (column, log),

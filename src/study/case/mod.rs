@@ -27,6 +27,7 @@ pub const CASE_TEMPLATE: &str = include_str!("template.toml");
 /// Tests that are checked and ready to be fitted.
 #[derive(Debug, Clone)]
 pub struct Case {
+    /// The tests.
     pub data: Data,
     /// Each file read, as the case names it, with its SHA-256. The case file is first.
     pub inputs: Vec<(String, String)>,

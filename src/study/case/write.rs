@@ -15,7 +15,7 @@ pub fn case_plan(beside: &[&str]) -> Plan {
 }
 
 /// Stages `case.toml` and the files that it names. It loads back to the same experiment, with the
-/// points in the order of [`Measurement::gather`] and the frames named after their files.
+/// points sorted by x, then y, then z, and the frames named after their files.
 pub fn write_case(experiment: &Experiment, output: &mut Output) -> Result<()> {
     write_case_with(experiment, "", output)
 }

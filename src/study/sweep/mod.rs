@@ -11,9 +11,9 @@ mod table;
 mod training;
 
 pub use plan::{Run, Shard};
-pub use reference::Reference;
+pub(crate) use reference::Reference;
 pub use runner::Identify;
-pub use settings::Candidate;
+pub(crate) use settings::Candidate;
 pub use store::{Record, Status, Store};
 pub use table::{Results, Row};
 
@@ -28,17 +28,17 @@ use training::Training;
 /// A sweep file with its cases read and checked.
 #[derive(Debug, Clone)]
 pub struct Sweep {
-    pub laws: Vec<Candidate>,
-    pub losses: Vec<LossOptions>,
+    pub(crate) laws: Vec<Candidate>,
+    pub(crate) losses: Vec<LossOptions>,
     /// Standard deviations of a displacement, rising; in pixels if there is a `pixel_size`.
-    pub levels: Vec<f64>,
-    pub pixel_size: Option<f64>,
-    pub seeds: Vec<u64>,
+    pub(crate) levels: Vec<f64>,
+    pub(crate) pixel_size: Option<f64>,
+    pub(crate) seeds: Vec<u64>,
     /// The family of the law that made the data, if it gives a Cramér-Rao bound.
-    pub true_law: Option<Candidate>,
-    pub reference: Reference,
+    pub(crate) true_law: Option<Candidate>,
+    pub(crate) reference: Reference,
     /// What was asked for and cannot be given.
-    pub notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     training: Training,
     device: Device,
 }
@@ -89,13 +89,13 @@ impl Sweep {
     }
 
     /// A noise level as a length, rounded so that 0.1 px of 0.1 mm is 0.01 mm.
-    pub fn length(&self, level: f64) -> f64 {
+    pub(crate) fn length(&self, level: f64) -> f64 {
         let length = level * self.pixel_size.unwrap_or(1.0);
         format!("{length:.14e}").parse().unwrap_or(length)
     }
 
     /// A noise level with its unit, if that is known.
-    pub fn level_text(&self, level: f64) -> String {
+    pub(crate) fn level_text(&self, level: f64) -> String {
         format!("{level}{}", if self.pixel_size.is_some() { " px" } else { "" })
     }
 }

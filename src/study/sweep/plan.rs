@@ -18,7 +18,7 @@ pub struct Run {
     pub key: String,
     /// The law's label.
     pub law: String,
-    /// One of [`Sweep::levels`].
+    /// One of the sweep's noise levels.
     pub level: f64,
     /// Their seed is that of the noise too.
     pub options: Options,
@@ -31,6 +31,7 @@ pub struct Run {
 pub struct Shard {
     /// Counts from one.
     pub number: usize,
+    /// The number of shards.
     pub count: usize,
 }
 
@@ -64,7 +65,7 @@ impl Sweep {
     }
 
     /// A run in a few words.
-    pub fn describe(&self, run: &Run) -> String {
+    pub(crate) fn describe(&self, run: &Run) -> String {
         let (level, Options { loss, seed, .. }) = (self.level_text(run.level), &run.options);
         match run.is_bound {
             true => format!("Cramér-Rao bound, noise {level}"),
@@ -75,7 +76,7 @@ impl Sweep {
 
 impl Shard {
     /// The shard of `count` that has the run at `index`. Runs are dealt in turn, to even the work.
-    pub fn of(index: usize, count: usize) -> Self {
+    pub(crate) fn of(index: usize, count: usize) -> Self {
         Self { number: index % count + 1, count }
     }
 

@@ -101,7 +101,7 @@ impl Sweep {
     }
 
     /// Scores the `fit` of `run`.
-    pub fn record(&self, run: &Run, fit: &Fit) -> Result<Record> {
+    pub(crate) fn record(&self, run: &Run, fit: &Fit) -> Result<Record> {
         let status = if fit.converged { Status::Converged } else { Status::Unconverged };
         let (mut record, law) =
             (Record::new(self, run, status, fit.stop.clone()), LawFile::of(fit));

@@ -19,7 +19,9 @@ const LAST_SHARD: &str = "last-shard.txt";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// The fit met its tolerance.
     Converged,
+    /// The fit stopped short of it.
     Unconverged,
     /// An error or a panic.
     Failed,
@@ -33,12 +35,15 @@ pub struct Record {
     program: String,
     /// Which run this is, in words.
     run: String,
+    /// How the run ended.
     pub status: Status,
     /// Why it stopped.
     pub message: String,
+    /// The law's errors on the validation states.
     pub score: Score,
     /// The Cramér-Rao bound on the energy error, from a run that finds it.
     pub bound: Option<f64>,
+    /// The law, if one was found.
     pub law: Option<LawFile>,
 }
 
@@ -61,7 +66,7 @@ impl Status {
 
 impl Record {
     /// A run that ended with no law.
-    pub fn new(sweep: &Sweep, run: &Run, status: Status, message: String) -> Self {
+    pub(crate) fn new(sweep: &Sweep, run: &Run, status: Status, message: String) -> Self {
         let (key, program, run) = (run.key.clone(), PROGRAM.into(), sweep.describe(run));
         let (score, bound, law) = Default::default();
         Self { format: FORMAT, key, program, run, status, message, score, bound, law }
@@ -105,7 +110,7 @@ impl Store {
     }
 
     /// Writes `record` in one step.
-    pub fn save(&self, record: &Record) -> Result<()> {
+    pub(crate) fn save(&self, record: &Record) -> Result<()> {
         files::write(&self.path(&record.key), files::json(record))
     }
 

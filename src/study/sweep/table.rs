@@ -12,7 +12,7 @@ use std::collections::HashMap;
 /// A finished sweep.
 #[derive(Debug, Clone)]
 pub struct Results<'a> {
-    pub sweep: &'a Sweep,
+    pub(crate) sweep: &'a Sweep,
     /// By law, then loss, then level.
     pub rows: Vec<Row>,
     /// Noise levels with the Cramér-Rao bound on the rms energy error there.
@@ -29,11 +29,15 @@ pub struct Results<'a> {
 /// One law, loss and noise level, over the seeds.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Row {
+    /// The law's label.
     pub law: String,
+    /// The loss's label.
     pub loss: String,
+    /// The noise level.
     pub level: f64,
     /// Of the runs that converged, rising. No other run counts.
     pub energy_errors: Vec<f64>,
+    /// The median of each error over the runs that converged.
     pub median: Score,
     /// 1 − energy error / that of `plain`, at nonzero noise.
     pub improvement: Option<f64>,
@@ -120,17 +124,17 @@ impl<'a> Results<'a> {
     }
 
     /// Each law's rows.
-    pub fn by_law(&self) -> impl Iterator<Item = &[Row]> {
+    pub(crate) fn by_law(&self) -> impl Iterator<Item = &[Row]> {
         self.rows.chunk_by(|a, b| a.law == b.law)
     }
 
     /// The Cramér-Rao bound at a noise level.
-    pub fn bound(&self, level: f64) -> Option<f64> {
+    pub(crate) fn bound(&self, level: f64) -> Option<f64> {
         self.bounds.iter().find(|bound| bound.0 == level).map(|bound| bound.1)
     }
 
     /// The law and the score of the row's run of median energy error.
-    pub fn typical(&self, row: &Row) -> Option<(Law, Score)> {
+    pub(crate) fn typical(&self, row: &Row) -> Option<(Law, Score)> {
         let record = self.store.find(row.typical.as_ref()?)?;
         Some((record.law?.law, record.score))
     }

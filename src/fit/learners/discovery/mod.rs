@@ -49,6 +49,7 @@ pub struct Alternative {
     pub formula: String,
     /// The parameters by name.
     pub values: std::collections::BTreeMap<String, f64>,
+    /// The number of terms.
     pub terms: usize,
     /// The number of free parameters.
     pub parameters: usize,
@@ -56,7 +57,9 @@ pub struct Alternative {
     pub misfit: f64,
     /// The information criterion, less the chosen formula's.
     pub score: f64,
+    /// Whether this is the fit's formula.
     pub chosen: bool,
+    /// The formula as a law.
     #[serde(skip)]
     pub law: Law,
 }
@@ -192,7 +195,7 @@ impl Ranking {
 
 impl Alternative {
     /// The names of its parameters, in the formula's order.
-    pub fn names(&self) -> Vec<&str> {
+    pub(crate) fn names(&self) -> Vec<&str> {
         let Law::Formula(formula) = &self.law else { return Vec::new() };
         formula.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
     }
@@ -200,7 +203,7 @@ impl Alternative {
 
 impl Discovery {
     /// Each rival with its probability among the rivals and the chosen formula.
-    pub fn weighted_rivals(&self) -> Vec<(f64, Law)> {
+    pub(crate) fn weighted_rivals(&self) -> Vec<(f64, Law)> {
         let odds = |rival: &Alternative| (-0.5 * rival.score).exp();
         let total = 1.0 + self.rivals.iter().map(odds).sum::<f64>();
         self.rivals.iter().map(|rival| (odds(rival) / total, rival.law.clone())).collect()

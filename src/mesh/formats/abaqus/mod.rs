@@ -33,11 +33,6 @@ struct Deck {
     entries: usize,
 }
 
-/// Reads the bytes of an Abaqus deck that includes no file; `path` names it in messages.
-pub fn parse_abaqus(bytes: &[u8], path: &Path) -> Result<Mesh> {
-    parse_abaqus_with(bytes, path, &mut |_| Ok(None), &mut Vec::new())
-}
-
 /// Reads a deck and the files that it includes, and adds to `notes` what was left out. Node sets,
 /// and element sets with other names, become node sets.
 pub fn parse_abaqus_with(

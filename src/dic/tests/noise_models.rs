@@ -1,10 +1,10 @@
 //! The covariances of the noise models' draws, against their closed forms.
 
-use crate::strip::{Strip, assert_refused};
-use fieldlaw::dic::{Measurement, NoiseModel, Speckle};
-use fieldlaw::mesh::{Mesh, Point, Shape};
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::numerics::sparse::SparseCholesky;
+use crate::dic::{Measurement, NoiseModel, Speckle};
+use crate::mesh::{Mesh, Point, Shape};
+use crate::numerics::random::{generator, normal};
+use crate::numerics::sparse::SparseCholesky;
+use crate::testing::strip::{Strip, assert_refused};
 use nalgebra::{DMatrix, DVector};
 use nalgebra_sparse::CscMatrix;
 use rand::RngExt;
@@ -163,14 +163,18 @@ fn sparse_cholesky_agrees_with_the_dense_inverse() {
     let matrix = root.tr_mul(&root) + DMatrix::identity(size, size);
     let inverse = matrix.clone().try_inverse().unwrap();
     let factor = SparseCholesky::new(&CscMatrix::from(&matrix)).unwrap();
-    let (mut solved, mut coloured) = (DMatrix::identity(size, size), DMatrix::identity(size, size));
-    solved.as_mut_slice().chunks_mut(size).for_each(|column| factor.solve(column));
+    let mut coloured = DMatrix::identity(size, size);
     coloured.as_mut_slice().chunks_mut(size).for_each(|column| factor.colour(column));
-    assert!((solved - &inverse).amax() < 1e-12);
     assert!((&coloured * coloured.transpose() - &inverse).amax() < 1e-12);
     let selected = factor.selected_inverse();
     for (row, column, _) in CscMatrix::from(&matrix).triplet_iter() {
         assert!((selected(row, column).unwrap() - inverse[(row, column)]).abs() < 1e-12);
     }
     assert!(SparseCholesky::new(&CscMatrix::from(&-matrix)).is_none());
+}
+
+#[test]
+fn noise_in_the_plane_is_of_its_size_and_stays_in_the_plane() {
+    let noise = NoiseModel::independent(vec![0.05; 100], 2).draw(&mut generator(7, 0));
+    assert!(noise.iter().all(|b| b[0].abs() < 0.25 && b[2] == 0.0));
 }

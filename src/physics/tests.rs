@@ -1,14 +1,15 @@
 //! Forces, tangents and the forward solver.
 
-use crate::laws::{assert_close, every_law};
-use crate::specimens::{fixture, plate, true_law, vee};
-use fieldlaw::files::Table;
-use fieldlaw::law::{Law, Moduli, classical};
-use fieldlaw::mesh::{Mesh, Shape};
-use fieldlaw::numerics::Condensed;
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::physics::{self, Body, Control, Grip, Kinematics, Material, Tangent};
-use fieldlaw::study::States;
+use crate::files::Table;
+use crate::law::{Law, Moduli, classical};
+use crate::mesh::{Mesh, Shape};
+use crate::numerics::Condensed;
+use crate::numerics::random::{generator, normal};
+use crate::physics::{self, Body, Control, Grip, Kinematics, Material, Tangent};
+use crate::study::States;
+use crate::study::specimens::{plate, true_law, vee};
+use crate::testing::laws::{assert_close, every_law};
+use crate::testing::specimens::fixture;
 use nalgebra::{DMatrix, DVector};
 
 fn block(shape: Shape, divisions: [usize; 3]) -> Body {

@@ -1,15 +1,16 @@
 //! Fits under the equilibrium-gap losses.
 
-use crate::gap_losses::variants;
-use crate::specimens::{energy_error, noisy, true_law};
-use fieldlaw::fit::{Fit, LossName, LossOptions, Options, identify};
-use fieldlaw::law::{Law, classical};
-use fieldlaw::loss::gap::{CovarianceStart, Optimiser};
-use fieldlaw::loss::{Curve, Data, Experiment, Reading};
-use fieldlaw::mesh::{Mesh, Shape};
-use fieldlaw::physics::{Control, Kinematics, Mode};
-use fieldlaw::study::specimens::waisted;
-use fieldlaw::study::{Load, Rig};
+use crate::fit::{Fit, LossName, LossOptions, Options, identify};
+use crate::law::{Law, classical};
+use crate::loss::gap::{CovarianceStart, Optimiser};
+use crate::loss::{Curve, Data, Experiment, Reading};
+use crate::mesh::{Mesh, Shape};
+use crate::physics::{Control, Kinematics, Mode};
+use crate::study::specimens::true_law;
+use crate::study::specimens::waisted;
+use crate::study::{Load, Rig};
+use crate::testing::losses::variants;
+use crate::testing::specimens::{energy_error, noisy};
 
 fn solved(rig: Rig) -> Experiment {
     rig.simulate(&true_law(), &|_| {}).unwrap().experiment

@@ -1,10 +1,9 @@
-//! The specimens and the true law that many tests share.
+//! Noisy data and the error of a law, as many tests need them.
 
 use fieldlaw::dic::NoiseModel;
 use fieldlaw::law::Law;
 use fieldlaw::loss::{Data, Experiment};
 use fieldlaw::physics::Kinematics;
-pub use fieldlaw::study::specimens::{plate, true_law, vee};
 use fieldlaw::study::{States, with_noise};
 use std::path::{Path, PathBuf};
 

@@ -1,10 +1,10 @@
 //! The text of exported materials, and the refusals. `scripts/check_exports` runs them in solvers.
 
-use crate::laws::{every_law, network};
-use fieldlaw::law::{Fibres, Form, Formula, Law, Measure, cann, classical};
-use fieldlaw::output::export::{Export, Request, Source, Target, export};
-use fieldlaw::physics::{Kinematics, Material, Mode};
-use fieldlaw::study::LawFile;
+use crate::law::{Fibres, Form, Formula, Law, Measure, cann, classical};
+use crate::output::export::{Export, Request, Source, Target, export};
+use crate::physics::{Kinematics, Material, Mode};
+use crate::study::LawFile;
+use crate::testing::laws::{every_law, network};
 
 fn with(mut formula: Formula, values: &[(&str, f64)]) -> LawFile {
     values.iter().for_each(|(name, value)| _ = formula.set(name, *value).unwrap());

@@ -1,11 +1,11 @@
 //! DIC exports and machine logs, from their files to an experiment.
 
-use crate::strip::{Strip, assert_is_strip, assert_refused, displacement, points};
-use fieldlaw::dic::{Coordinates, Export, Format, Series, log};
-use fieldlaw::files::{Inputs, Paths, Table};
-use fieldlaw::loss::Experiment;
-use fieldlaw::mesh::{Mesh, Shape};
-use fieldlaw::numerics::random::{generator, normal};
+use crate::dic::{Coordinates, Export, Format, Series, log};
+use crate::files::{Inputs, Paths, Table};
+use crate::loss::Experiment;
+use crate::mesh::{Mesh, Shape};
+use crate::numerics::random::{generator, normal};
+use crate::testing::strip::{Strip, assert_is_strip, assert_refused, displacement, points};
 use nalgebra::{Rotation3, Vector3};
 use std::path::Path;
 
@@ -111,9 +111,9 @@ fn stereo_data_are_brought_from_the_camera_to_the_mesh() {
 fn a_solid_is_read_from_bare_tables() {
     let strip = Strip::new();
     let mesh = Mesh::block(Shape::Tetrahedron4, [100.5; 3], [1; 3]);
-    let table = |rows: Vec<Vec<f64>>| fieldlaw::files::csv(&[], rows.into_iter());
+    let table = |rows: Vec<Vec<f64>>| crate::files::csv(&[], rows.into_iter());
     let corners =
-        |element: &fieldlaw::mesh::Element| element.nodes.iter().map(|&n| n as f64).collect();
+        |element: &crate::mesh::Element| element.nodes.iter().map(|&n| n as f64).collect();
     strip.write("nodes.csv", table(mesh.nodes.iter().map(|x| x.to_vec()).collect()));
     strip.write("cells.csv", table(mesh.elements.iter().map(corners).collect()));
     strip.write(
@@ -271,7 +271,7 @@ fn a_dome_is_refused_but_noise_in_z_is_not() {
                     (height(x[0] / 10.0 - 1.0, x[1] / 20.0 - 1.0, k), displacement(step, x));
                 vec![x[0], x[1], z, u[0], u[1], w]
             });
-            let text = fieldlaw::files::csv(&["x", "y", "z", "ux", "uy", "uz"], rows);
+            let text = crate::files::csv(&["x", "y", "z", "ux", "uy", "uz"], rows);
             strip.write(&format!("dome-{step}.csv"), text);
         }
         with_frames(&strip, "dome-*", "")

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
-use fieldlaw::mesh::{Locator, Mesh, Outline, Region, Shape};
-use fieldlaw::numerics::random::generator;
+use crate::mesh::{Locator, Mesh, Outline, Region, Shape};
+use crate::numerics::random::generator;
 use rand::RngExt;
 
-use crate::mesh_elements::{assert_valid, distance, measure};
-use crate::mesh_formats::fixture;
+use super::elements::{assert_valid, distance, measure};
+use super::formats::fixture;
 
-fn outline(text: &str) -> fieldlaw::Result<Mesh> {
+fn outline(text: &str) -> crate::Result<Mesh> {
     toml::from_str::<Outline>(text).unwrap().mesh()
 }
 
-fn select(mesh: &Mesh, text: &str) -> fieldlaw::Result<Vec<usize>> {
+fn select(mesh: &Mesh, text: &str) -> crate::Result<Vec<usize>> {
     toml::from_str::<Region>(text).unwrap().select(mesh)
 }
 

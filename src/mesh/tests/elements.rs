@@ -3,8 +3,8 @@
 use std::array::from_fn;
 use std::collections::BTreeMap;
 
-use fieldlaw::mesh::{Element, Locator, MAX_NODES, Mesh, Point, Shape};
-use fieldlaw::numerics::random::{Generator, generator};
+use crate::mesh::{Element, Locator, MAX_NODES, Mesh, Point, Shape};
+use crate::numerics::random::{Generator, generator};
 use rand::RngExt;
 
 pub fn distance(a: Point, b: Point) -> f64 {
@@ -65,7 +65,7 @@ fn gradients_match_finite_differences() {
     let random = &mut generator(2, 0);
     for shape in Shape::ALL {
         let (xi, mut gradients) = (inner_point(shape, random), [[0.0; 3]; MAX_NODES]);
-        shape.gradients(xi, &mut gradients);
+        shape.evaluate(xi, |node, _, gradient| gradients[node] = gradient);
         for axis in [0, 1, 2] {
             let moved = |by: f64| values(shape, from_fn(|i| xi[i] + by * f64::from(i == axis)));
             let (ahead, behind) = (moved(1e-5), moved(-1e-5));

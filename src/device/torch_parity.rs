@@ -1,23 +1,21 @@
 //! libtorch against the native back end, on the device in FIELDLAW_DEVICE or else on torch-cpu.
 
-use crate::laws::every_law;
-use crate::specimens::{noisy, true_law};
-use fieldlaw::device::{Device, Model, Precision};
-use fieldlaw::law::{Architecture, Law, Network, Scales, classical};
-use fieldlaw::loss::gap::device::{Batch, stack};
-use fieldlaw::loss::gap::*;
-use fieldlaw::loss::{Experiment, Specimen};
-use fieldlaw::mesh::{Mesh, Shape};
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::physics::{Control, Gradient, Kinematics, Material, Space};
-use fieldlaw::study::{Load, Rig};
+use crate::device::{Model, Precision};
+use crate::law::{Architecture, Law, Network, Scales, classical};
+use crate::loss::gap::device::{Batch, stack};
+use crate::loss::gap::*;
+use crate::loss::{Experiment, Specimen};
+use crate::mesh::{Mesh, Shape};
+use crate::numerics::random::{generator, normal};
+use crate::physics::{Control, Gradient, Kinematics, Material, Space};
+use crate::study::specimens::true_law;
+use crate::study::{Load, Rig};
+use crate::testing::laws::every_law;
+use crate::testing::specimens::noisy;
+use crate::testing::torch_device::device;
 use std::rc::Rc;
 
 const PARITY: f64 = 1e-9;
-
-pub fn device() -> Device {
-    std::env::var("FIELDLAW_DEVICE").map_or(Device::TorchCpu, |name| name.parse().unwrap())
-}
 
 /// The largest difference over the largest size.
 fn difference(found: &[f64], expected: &[f64]) -> f64 {
@@ -143,7 +141,7 @@ fn agrees(case: String, worst: [f64; 4], bounds: [f64; 4]) -> bool {
 fn each_loss_and_its_gradient_agree() {
     let experiments = experiments(Shape::Triangle3, Kinematics::PlaneStress, &true_law());
     let mut all = true;
-    for options in crate::gap_losses::variants() {
+    for options in crate::testing::losses::variants() {
         for (precision, bound) in [(Precision::Double, PARITY), (Precision::Single, 1e-3)] {
             let worst = compare(&experiments, [&paper(0), &paper(1)], &options, precision);
             all &= agrees(format!("{precision:?}, {}", options.label()), worst, [bound; 4]);

@@ -1,11 +1,11 @@
 //! The table reader and the writers.
 
-use fieldlaw::files::{self, Output, Table};
-use fieldlaw::numerics::random::{generator, normal};
+use crate::files::{self, Output, Table};
+use crate::numerics::random::{generator, normal};
 use rand::RngExt;
 use std::fs;
 
-fn parse(text: impl AsRef<[u8]>) -> fieldlaw::Result<Table> {
+fn parse(text: impl AsRef<[u8]>) -> crate::Result<Table> {
     Table::parse(text.as_ref(), "t.csv".as_ref())
 }
 
@@ -229,4 +229,10 @@ fn results_change_only_on_commit_and_by_one_run() {
     fs::write(out.join("plain"), "").unwrap();
     let permissions = |path| fs::metadata(path).unwrap().permissions();
     assert_eq!(permissions(law), permissions(out.join("plain")));
+}
+
+#[test]
+fn a_log_with_a_title_units_and_decimal_commas_is_read() {
+    let table = parse("Test 7\n\nTime;Force\ns;kN\n0,5;1,25\n1,0;2,5\n").unwrap();
+    assert_eq!(table.column("force").unwrap(), [1.25, 2.5]);
 }

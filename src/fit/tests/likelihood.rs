@@ -1,15 +1,16 @@
 //! The likelihood end to end, through the library.
 
-use crate::scenarios::Scenario;
-use crate::specimens::{energy_error, fixture, noisy, plate, true_law};
-use fieldlaw::dic::{Frame, Measurement, NoiseModel};
-use fieldlaw::fit::{Fit, Options, identify};
-use fieldlaw::law::{Law, classical};
-use fieldlaw::loss::{Data, Discretisation, Experiment, Sampling};
-use fieldlaw::mesh::{Mesh, Shape};
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::physics::Kinematics;
-use fieldlaw::study::{Case, LawFile, Load, Rig, States, with_noise};
+use crate::dic::{Frame, Measurement, NoiseModel};
+use crate::fit::{Fit, Options, identify};
+use crate::law::{Law, classical};
+use crate::loss::{Data, Discretisation, Experiment, Sampling};
+use crate::mesh::{Mesh, Shape};
+use crate::numerics::random::{generator, normal};
+use crate::physics::Kinematics;
+use crate::study::specimens::{plate, true_law};
+use crate::study::{Case, LawFile, Load, Rig, States, with_noise};
+use crate::testing::scenarios::Scenario;
+use crate::testing::specimens::{energy_error, fixture, noisy};
 use rand::RngExt;
 
 fn fitted(data: &Data, law: &str) -> Fit {
@@ -202,7 +203,7 @@ fn hard_scenarios_end_right() {
 
 #[test]
 fn a_gauge_keeps_the_shape_of_a_scaled_law() {
-    use fieldlaw::loss::SizeGauge;
+    use crate::loss::SizeGauge;
     use nalgebra::{DMatrix, dvector};
     // Scaling by 1 + t adds t `along` to c, and 5 t to the force.
     let (along, forces) =
@@ -223,7 +224,7 @@ fn a_gauge_keeps_the_shape_of_a_scaled_law() {
 
 #[test]
 fn progress_can_cancel_any_fit() {
-    use fieldlaw::fit::{LossName, LossOptions};
+    use crate::fit::{LossName, LossOptions};
     use std::ops::ControlFlow;
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
     let data = noisy(&exact(1), 0.01, 0);
@@ -239,7 +240,7 @@ fn progress_can_cancel_any_fit() {
                 ControlFlow::Continue(())
             }
         };
-        assert_eq!(identify(&data, &options, &second).err(), Some(fieldlaw::Error::Cancelled));
+        assert_eq!(identify(&data, &options, &second).err(), Some(crate::Error::Cancelled));
         assert_eq!(calls.into_inner(), 2);
     }
 }

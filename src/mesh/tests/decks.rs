@@ -1,10 +1,10 @@
 //! Abaqus decks in several files, and with elements that are no part of the specimen.
 
-use crate::program::Folder;
-use crate::specimens::fixture;
-use fieldlaw::mesh::{self, Mesh, parse_abaqus, parse_abaqus_with};
-use fieldlaw::numerics::random::generator;
-use fieldlaw::study::Case;
+use super::parse_abaqus;
+use crate::mesh::formats::parse_abaqus_with;
+use crate::mesh::{self, Mesh};
+use crate::numerics::random::generator;
+use crate::testing::specimens::fixture;
 use rand::RngExt;
 use std::collections::BTreeMap;
 use std::fs;
@@ -23,14 +23,6 @@ fn read(files: &[(&str, &str)]) -> Result<(Mesh, Vec<String>), String> {
     mesh.map(|mesh| (mesh, notes)).map_err(|error| error.to_string())
 }
 
-fn inspect(name: &str) -> crate::program::Outcome {
-    let folder = Folder::new();
-    for file in fs::read_dir(fixture("faults").join(name).parent().unwrap()).unwrap().flatten() {
-        fs::copy(file.path(), folder.path(file.file_name().to_str().unwrap())).unwrap();
-    }
-    folder.run(&format!("inspect {}", name.split_once('/').unwrap().1))
-}
-
 #[test]
 fn sets_of_line_elements_are_kept() {
     let mesh = mesh::read(&fixture("faults/inp-edge-elsets/sheet.inp")).unwrap();
@@ -39,7 +31,6 @@ fn sets_of_line_elements_are_kept() {
         assert!(nodes.len() == 5 && nodes.iter().all(|&node| mesh.nodes[node][1] == y), "{set}");
     }
     assert_eq!(mesh.elements.len(), 22);
-    assert!(inspect("inp-edge-elsets/sheet.inp").results.contains("type T3D2 are skipped"));
 
     let beam = "*ELEMENT, TYPE=B31, ELSET=beam\n2, 1, 2, 4,\n";
     let connector = "*ELEMENT, TYPE=CONN3D2, ELSET=link\n3, , other.7\n";
@@ -49,17 +40,9 @@ fn sets_of_line_elements_are_kept() {
 }
 
 #[test]
-fn a_deck_of_skipped_elements_names_them() {
-    let outcome = inspect("inp-skipped-elements-unnamed/deck.inp");
-    let messages = outcome.messages;
-    assert!(outcome.status == 2 && messages.contains("R3D3") && !messages.contains("Gmsh"));
-}
-
-#[test]
 fn an_include_without_a_mesh_is_no_obstacle() {
     let mesh = mesh::read(&fixture("faults/inp-include/deck.inp")).unwrap();
     assert_eq!((mesh.nodes.len(), mesh.elements.len(), mesh.set("left").unwrap().len()), (6, 2, 2));
-    assert_eq!(inspect("inp-include/deck.inp").status, 0);
 }
 
 #[test]
@@ -127,25 +110,4 @@ fn includes_without_end_are_refused() {
     assert!(chain(17, 1, "").unwrap_err().contains("limit of 16 includes"));
     assert!(chain(12, 10, "").unwrap_err().contains("limit of 10000 includes"));
     assert!(chain(2, 50, &"*".repeat(100_000)).unwrap_err().contains("limit of 16 MiB"));
-}
-
-#[test]
-fn included_files_are_inputs_of_a_case() {
-    let folder = Folder::new();
-    fs::create_dir_all(folder.path("model/parts")).unwrap();
-    let sets = "*NSET, NSET=left\n1, 4\n*NSET, NSET=right\n2, 3\n*ELEMENT, TYPE=MASS\n2, 1";
-    folder.write("model/deck.inp", format!("*INCLUDE, INPUT=parts/mesh.inc\n{sets}"));
-    folder.write("model/parts/mesh.inc", format!("*NODE, INPUT=../nodes.inc\n{CELL}"));
-    folder.write("model/nodes.inc", NODES);
-    let law = "--law neo-hooke --set mu=1 --set lambda=1";
-    folder
-        .succeed(&format!("simulate model/deck.inp {law} --fix left --move right:x=1 --out test"));
-    let case = folder.read("test/case.toml").replace("specimen.msh", "../model/deck.inp");
-    folder.write("test/case.toml", case);
-    let case = Case::load(&folder.path("test/case.toml")).unwrap();
-    let names: Vec<_> = case.inputs[1..4].iter().map(|input| &*input.0).collect();
-    let expected = ["deck.inp", "parts/mesh.inc", "parts/../nodes.inc"];
-    assert_eq!(names, expected.map(|name| format!("../model/{name}")));
-    assert_eq!(case.inputs[3].1, fieldlaw::files::digest(NODES.as_bytes()));
-    assert!(case.notes.iter().any(|note| note.contains("MASS")));
 }

@@ -1,12 +1,13 @@
 //! Choosing terms, finding fibres, stability, and what is said of thin data.
 
-use crate::specimens::{energy_error, fixture, noisy, plate, true_law};
-use fieldlaw::fit::{Constraint, FibreChoice, Fit, LossName, LossOptions, Options, identify};
-use fieldlaw::law::{Activation, Fibres, Form, Formula, Law, classical};
-use fieldlaw::loss::{Curve, Data, Reading};
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::physics::Mode;
-use fieldlaw::study::{Case, extrapolations, ranges};
+use crate::fit::{Constraint, FibreChoice, Fit, LossName, LossOptions, Options, identify};
+use crate::law::{Activation, Fibres, Form, Formula, Law, classical};
+use crate::loss::{Curve, Data, Reading};
+use crate::numerics::random::{generator, normal};
+use crate::physics::Mode;
+use crate::study::specimens::{plate, true_law};
+use crate::study::{Case, extrapolations, ranges};
+use crate::testing::specimens::{energy_error, fixture, noisy};
 
 const MODES: [(Mode, f64); 3] =
     [(Mode::Uniaxial, 4.0), (Mode::Equibiaxial, 2.5), (Mode::PureShear, 3.0)];

@@ -1,13 +1,15 @@
 //! The equilibrium-gap losses themselves: their gradients and their statistics.
 
-use crate::specimens::{noisy, true_law};
-use fieldlaw::law::{Architecture, Law, Network, Scales};
-use fieldlaw::loss::gap::*;
-use fieldlaw::loss::{Experiment, Specimen};
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::physics::{Material, Space, Tangent};
-use fieldlaw::study::specimens::waisted;
-use fieldlaw::study::toy_bar::{self, Bar};
+use crate::law::{Architecture, Law, Network, Scales};
+use crate::loss::gap::*;
+use crate::loss::{Experiment, Specimen};
+use crate::numerics::random::{generator, normal};
+use crate::physics::{Material, Space, Tangent};
+use crate::study::specimens::true_law;
+use crate::study::specimens::waisted;
+use crate::study::toy_bar::{self, Bar};
+use crate::testing::losses::variants;
+use crate::testing::specimens::noisy;
 use nalgebra::{DMatrix, DVector};
 
 fn experiment(noise: f64, stated: f64) -> Experiment {
@@ -47,23 +49,6 @@ fn tangent(balance: &Balance) -> DMatrix<f64> {
 /// Each column of `matrix` as a row of a tensor.
 fn rows(matrix: &DMatrix<f64>) -> HostArray {
     HostArray::new([1, 1, matrix.ncols(), matrix.nrows()], matrix.as_slice().to_vec())
-}
-
-/// Every loss, in each of its forms.
-pub fn variants() -> Vec<LossOptions> {
-    let (new, full) = (LossOptions::new, CovarianceShape::Full);
-    let corrected = |form| LossOptions { form, ..new(LossName::Corrected) };
-    vec![
-        LossOptions { reaction_weight: 3.0, ..new(LossName::Plain) },
-        LossOptions { alpha: 1.0, ..new(LossName::Filtered) },
-        new(LossName::Covariance),
-        LossOptions { covariance: full, ..new(LossName::Covariance) },
-        new(LossName::Corrected),
-        corrected(CorrectedForm::Plain),
-        LossOptions { alpha: 1.0, ..corrected(CorrectedForm::Filtered) },
-        corrected(CorrectedForm::Covariance),
-        LossOptions { covariance: full, ..corrected(CorrectedForm::Covariance) },
-    ]
 }
 
 fn network(paper: bool) -> Law {

@@ -1,11 +1,10 @@
 //! The suite that every law passes.
 
-use fieldlaw::law::{
-    Architecture, Fibres, Form, Formula, Invariants, Law, Moduli, Network, Scales, cann, classical,
-};
-use fieldlaw::numerics::Jet;
-use fieldlaw::numerics::random::{Generator, generator, normal};
-use fieldlaw::physics::{Gradient, Kinematics, Material, Mode, Stress};
+use crate::law::{Form, Invariants, Law, classical};
+use crate::numerics::Jet;
+use crate::numerics::random::{Generator, generator, normal};
+use crate::physics::{Gradient, Kinematics, Material, Mode, Stress};
+use crate::testing::laws::{assert_close, every_law, network};
 use nalgebra::{Matrix3, Rotation3, Vector3};
 use rand::RngExt;
 
@@ -15,37 +14,6 @@ const KINEMATICS: [Kinematics; 4] = [
     Kinematics::PlaneStressIncompressible,
     Kinematics::Solid,
 ];
-
-pub fn network(paper: bool, angles: &[f64], seed: u64) -> Network {
-    let scales = Scales { moduli: Moduli { shear: 1.0, bulk: 3.0 }, reach: [0.2; 6] };
-    Network::random(Architecture { paper, ..Architecture::DEFAULT }, &scales, angles, seed)
-}
-
-/// Every law, compressible, with random parameters.
-pub fn every_law(seed: u64) -> Vec<Law> {
-    let mut random = generator(seed, 0);
-    let mut formulas: Vec<Formula> =
-        classical::LAWS.iter().filter_map(|law| classical::named(law.0, false, 3)).collect();
-    let pair = Fibres { mirrored: true, tension_only: true };
-    formulas.push(classical::reinforced(formulas[1].clone(), Fibres::default(), 2));
-    formulas.push(classical::reinforced(formulas[1].clone(), pair, 1));
-    formulas.extend([cann::network(false, 2, pair, 0), cann::network(false, 3, pair, 1)]);
-    for parameter in formulas.iter_mut().flat_map(|formula| &mut formula.parameters) {
-        parameter.value = match parameter.name.as_str() {
-            "kappa" | "lambda" => random.random_range(2.0..6.0),
-            name if name.starts_with("alpha") => random.random_range(-6.0..6.0),
-            name if name.starts_with("angle") => random.random_range(-90.0..90.0),
-            _ => random.random_range(0.2..0.6),
-        };
-    }
-    let networks = [
-        network(false, &[], seed),
-        network(false, &[25.0, -50.0], seed),
-        network(false, &[], seed).relaxed(),
-        network(true, &[], seed),
-    ];
-    formulas.into_iter().map(Law::Formula).chain(networks.map(Law::Network)).collect()
-}
 
 /// Each law under each kinematics. An untrained paper network need not have a stable thickness.
 fn materials(laws: &[Law]) -> impl Iterator<Item = (Material<'_>, String)> {
@@ -68,14 +36,6 @@ fn stress(material: &Material, gradient: Gradient) -> Stress {
 
 fn nudged(gradient: Gradient, entry: usize, step: f64) -> Gradient {
     std::array::from_fn(|k| gradient[k] + if k == entry { step } else { 0.0 })
-}
-
-#[track_caller]
-pub fn assert_close(found: f64, expected: f64, tolerance: f64, what: &str) {
-    assert!(
-        (found - expected).abs() <= tolerance * (1.0 + expected.abs()),
-        "{what}: {found} against {expected}"
-    );
 }
 
 #[test]

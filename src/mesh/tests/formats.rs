@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use fieldlaw::Result;
-use fieldlaw::mesh::{self, Element, Mesh, Point, Shape, parse_abaqus, parse_gmsh, parse_vtu};
-use fieldlaw::numerics::random::generator;
+use super::parse_abaqus;
+use crate::Result;
+use crate::mesh::formats::{parse_gmsh, parse_vtu};
+use crate::mesh::{self, Element, Mesh, Point, Shape};
+use crate::numerics::random::generator;
 use rand::RngExt;
 
-use crate::mesh_elements::{assert_valid, distance, measure};
+use super::elements::{assert_valid, distance, measure};
 
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/meshes").join(name)

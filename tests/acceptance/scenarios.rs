@@ -1,11 +1,11 @@
 //! Random identifications: geometry, law, strain, noise, units and kinematics, all from one seed.
 
+use super::random::{Generator, generator};
 use fieldlaw::dic::NoiseModel;
 use fieldlaw::fit::{LawOptions, Options, identify};
 use fieldlaw::law::{Formula, Law};
 use fieldlaw::loss::Data;
 use fieldlaw::mesh::{Circle, Hole, Mesh, Outline, Shape, Vertex};
-use fieldlaw::numerics::random::{Generator, generator};
 use fieldlaw::physics::{Control, Kinematics};
 use fieldlaw::study::{Load, Rig, States, with_noise};
 use rand::RngExt;

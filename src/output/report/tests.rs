@@ -1,15 +1,16 @@
 //! Reports and field files, for fields that are known in closed form.
 
-use crate::specimens::{fixture, true_law};
-use fieldlaw::dic::{Frame, Measurement, Noise};
-use fieldlaw::files::Output;
-use fieldlaw::fit::{FieldFit, Fit, Misfit, Options, identify};
-use fieldlaw::loss::{Discretisation, Experiment, Specimen};
-use fieldlaw::mesh::{Mesh, Point, Shape, read_vtu};
-use fieldlaw::numerics::random::{generator, normal};
-use fieldlaw::output::{Report, Subject};
-use fieldlaw::physics::Kinematics;
-use fieldlaw::study::{Assessment, Case};
+use crate::dic::{Frame, Measurement, Noise};
+use crate::files::Output;
+use crate::fit::{FieldFit, Fit, Misfit, Options, identify};
+use crate::loss::{Discretisation, Experiment, Specimen};
+use crate::mesh::{Mesh, Point, Shape, read_vtu};
+use crate::numerics::random::{generator, normal};
+use crate::output::{Report, Subject};
+use crate::physics::Kinematics;
+use crate::study::specimens::true_law;
+use crate::study::{Assessment, Case};
+use crate::testing::specimens::fixture;
 use nalgebra::{Matrix3, Vector3};
 use std::fs;
 use std::path::Path;

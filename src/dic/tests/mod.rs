@@ -1,0 +1,4 @@
+//! Exported frames and their noise.
+
+mod lab_files;
+mod noise_models;

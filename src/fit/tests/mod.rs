@@ -1,0 +1,4 @@
+//! Whole fits, against known laws.
+
+mod discovery;
+mod likelihood;
