@@ -50,7 +50,7 @@ pub struct Output {
     staged: Mutex<BTreeMap<String, (PathBuf, String)>>,
     count: AtomicUsize,
     /// The system releases it when the process ends, however that happens.
-    _lock: File,
+    lock: File,
 }
 
 impl Output {
@@ -65,10 +65,10 @@ impl Output {
         let held = folder.join(LOCK).exists().then(|| lock(folder)).transpose()?;
         plan.check(folder)?;
         let first_list = Ledger::read(folder).is_none().then(|| unlisted::recognise(folder));
-        let _lock = held.map_or_else(|| lock(folder), Ok)?;
+        let lock = held.map_or_else(|| lock(folder), Ok)?;
         first_list.map(|ledger| ledger.save(folder)).transpose()?;
         let (staged, count) = Default::default();
-        let output = Self { folder: folder.to_owned(), plan, staged, count, _lock };
+        let output = Self { folder: folder.to_owned(), plan, staged, count, lock };
         output.discard();
         Ok(output)
     }
@@ -182,6 +182,8 @@ impl Output {
 impl Drop for Output {
     fn drop(&mut self) {
         self.discard();
+        // Closing is not enough while a process that another thread is starting shares the file.
+        _ = self.lock.unlock();
     }
 }
 
