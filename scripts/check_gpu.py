@@ -38,13 +38,14 @@ TINY = Sizes(1, 200, 10, (1, 2), (2, 4))
 
 
 def run(*command: object, **environment: str) -> str:
-    """The standard output of a command that must succeed."""
+    """The standard output of a command that must run to its end. Trainings that are cut short to
+    time them do not converge, which is status 3."""
     words = [str(word) for word in command]
     print(*words, file=sys.stderr)
     done = subprocess.run(
         words, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
     )
-    if done.returncode != 0:
+    if done.returncode not in (0, 3):
         sys.exit(f"{done.stdout}{done.stderr}failed with status {done.returncode}")
     return done.stdout
 

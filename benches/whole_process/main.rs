@@ -43,7 +43,9 @@ impl Bench {
                 command.args(arguments).current_dir(&self.folder).env(CHILD, "1").output().unwrap();
             let (seconds, messages) =
                 (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
-            assert!(output.status.success(), "{arguments:?}: {messages}");
+            // A training that is cut short to time its epochs need not converge.
+            let is_cut = output.status.code() == Some(3) && arguments.contains(&"--epochs");
+            assert!(output.status.success() || is_cut, "{arguments:?}: {messages}");
             let peak = messages.lines().find_map(|line| {
                 line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok()
             });

@@ -71,7 +71,7 @@ pub enum Termination {
     OutOfSteps(Measure),
     /// The cost is undefined at every step tried.
     Undefined,
-    /// Adam ran its schedule, over whose last half the stresses had this relative change.
+    /// Adam ran its schedule, at whose end the stresses had this relative change.
     Scheduled {
         change: f64,
         tolerance: f64,
@@ -205,7 +205,7 @@ impl Display for Termination {
             Self::Undefined => f.write_str("every step leads to a law that is undefined at the measured strains"),
             Self::Scheduled { change, tolerance } => write!(
                 f,
-                "the last half of the epochs changed the stresses by {change:.1e}, against a tolerance of {tolerance:.1e}{}",
+                "the last epochs changed the stresses by {change:.1e}, against a tolerance of {tolerance:.1e}{}",
                 if self.is_converged() { "" } else { "; raise `epochs`, or change the learning rates" }
             ),
             Self::Diverged => f.write_str("the loss did not stay finite, or the law lost its stiffness; lower `learning_rate`"),

@@ -42,10 +42,10 @@ fn trainings_reach_the_same_accuracy() {
 }
 
 #[test]
-fn a_training_leaves_a_summary_that_heavy_noise_outgrows() {
+fn a_training_leaves_a_reduced_basis_that_heavy_noise_outgrows() {
     let folder = Folder::new().with_strip("strip", "--noise 0.3");
     fit_both(&folder, "--law pann-paper --loss plain --epochs 3000", 0.8);
-    assert!(folder.read("out/result.json").contains("on a summary and the rest on the mesh"));
+    assert!(folder.read("out/result.json").contains("epochs and then on the mesh"));
 }
 
 #[test]
@@ -78,14 +78,16 @@ fn a_batch_gives_each_run_what_it_would_get_alone() {
          noise_levels = [0.002, 0.1]\nlaws = ['pann-paper']\n\
          losses = [{ name = 'corrected', form = 'covariance', draws = 8, epochs = 60, refresh = 20 }]",
     );
+    // So few epochs do not converge, but keep rounding from growing.
     let sweep = |options: &str| {
-        folder.succeed(&format!("sweep sweep.toml --device {} {options}", device()))
+        let outcome = folder.run(&format!("sweep sweep.toml --device {} {options}", device()));
+        assert!([0, 3].contains(&outcome.status), "{outcome:?}");
     };
     sweep("--out together");
-    (1..=2).for_each(|shard| _ = sweep(&format!("--out alone --shard {shard}/2")));
+    (1..=2).for_each(|shard| sweep(&format!("--out alone --shard {shard}/2")));
     sweep("--out alone --merge");
     let errors = |out: &str| -> Vec<f64> {
-        let mut table = csv::Reader::from_path(folder.path(&format!("{out}/table.csv"))).unwrap();
+        let mut table = csv::Reader::from_path(folder.path(&format!("{out}/runs.csv"))).unwrap();
         let column = table.headers().unwrap().iter().position(|h| h == "energy_error").unwrap();
         table.records().map(|record| record.unwrap()[column].parse().unwrap()).collect()
     };

@@ -138,6 +138,7 @@ fn too_few_epochs_or_an_absurd_rate_do_not_converge() {
         "--law pann --optimiser adam --epochs 3",
         "--law pann-paper --epochs 300 --learning-rate 1e-9 --final-learning-rate 1e-9",
         "--law pann-paper --epochs 300 --learning-rate 10 --schedule constant",
+        "--law neo-hooke --optimiser adam --epochs 300 --learning-rate 10 --schedule constant",
     ] {
         let outcome =
             folder.run(&format!("fit test/case.toml --loss plain {options} --no-fields --out out"));

@@ -26,13 +26,13 @@ const LEVELLED: (usize, f64) = (5, 1e-3);
 /// The most epochs of the schedule that one step stands for.
 const FASTEST_PACE: usize = 16;
 
-/// The relative change of stress, over the last half of the epochs, within which a training has converged.
-const SETTLED: f64 = 0.1;
+/// A training that is under way changes the stress by about the sum of its learning rates. One that
+/// has converged changes it by less than this share of that sum over the last half of its epochs, so
+/// that standing still for want of steps is not taken for a minimum.
+const SLOWED: f64 = 0.5;
 
-/// A training that is still under way changes the stress by about the sum of its learning rates.
-/// One that has converged changes it by less than this share of that sum, so that standing still for
-/// want of steps is not taken for a minimum.
-const SLOWED: f64 = 0.3;
+/// Nor does it change the stress by this share in its last stretch, as one that leaps about does.
+pub const SETTLED: f64 = 0.1;
 
 /// The epochs that the running mean of the gradient takes to fill. Fewer show nothing.
 const FILLING: usize = 20;
@@ -42,6 +42,8 @@ const FILLING: usize = 20;
 pub struct Run {
     /// The last parameters whose loss was finite.
     pub values: Vec<f64>,
+    /// Those a stretch earlier.
+    previous: Vec<f64>,
     pub history: Vec<Iteration>,
     epoch: usize,
     /// The epochs of the schedule that one step stands for.
@@ -52,7 +54,7 @@ pub struct Run {
     failed: bool,
     /// The epochs on a reduced basis, and its error after them.
     pub reduced: Option<(usize, f64)>,
-    /// The parameters half way through the epochs, and the sum of the learning rates since.
+    /// The parameters half way through the epochs, and the sum of the schedule's rates since.
     halfway: (Vec<f64>, f64),
 }
 
@@ -67,20 +69,31 @@ impl Run {
     /// A run from `values`.
     pub fn new(values: Vec<f64>) -> Self {
         let (halfway, history, losses) = ((values.clone(), 0.0), Vec::new(), Vec::new());
-        Self { values, history, epoch: 0, pace: 1, losses, failed: false, reduced: None, halfway }
+        Self {
+            previous: values.clone(),
+            values,
+            history,
+            epoch: 0,
+            pace: 1,
+            losses,
+            failed: false,
+            reduced: None,
+            halfway,
+        }
     }
 
-    /// How the run ended, given the relative `change` of stress between two sets of parameters.
-    pub fn termination(&self, change: impl FnOnce(&[f64], &[f64]) -> Option<f64>) -> Termination {
-        match change(&self.halfway.0, &self.values)
-            .filter(|change| change.is_finite() && !self.failed)
-        {
-            Some(change) => Termination::Scheduled {
-                change,
-                tolerance: SETTLED.min(SLOWED * self.halfway.1) * f64::from(self.epoch >= FILLING),
-            },
-            None => Termination::Diverged,
-        }
+    /// How the run ended, given the relative `change` of stress from some parameters to the last,
+    /// and that change over the last half of the epochs.
+    pub fn termination(&self, change: impl Fn(&[f64]) -> Option<f64>) -> (Termination, f64) {
+        let changes = change(&self.halfway.0).zip(change(&self.previous));
+        let Some((drift, last)) =
+            changes.filter(|both| (both.0 + both.1).is_finite() && !self.failed)
+        else {
+            return (Termination::Diverged, f64::NAN);
+        };
+        let slowed = SLOWED * self.halfway.1 * f64::from(self.epoch >= FILLING);
+        let (change, tolerance) = if drift < slowed { (last, SETTLED) } else { (drift, slowed) };
+        (Termination::Scheduled { change, tolerance }, drift)
     }
 
     fn has_levelled(&self) -> bool {
@@ -129,11 +142,12 @@ impl<'a> Course<'a> {
             }
             run.halfway = match 2 * run.epoch <= epochs {
                 true => (values.clone(), 0.0),
-                false => {
-                    (std::mem::take(&mut run.halfway.0), run.halfway.1 + rates.iter().sum::<f64>())
-                }
+                false => (
+                    std::mem::take(&mut run.halfway.0),
+                    run.halfway.1 + run.pace as f64 * rates.iter().sum::<f64>(),
+                ),
             };
-            run.values = values;
+            run.previous = std::mem::replace(&mut run.values, values);
             run.losses.push(loss);
             if run.epoch * RECORDS >= run.history.len() * epochs {
                 let gain = run.history.last().map_or(0.0, |last| last.loss - loss);

@@ -4,11 +4,12 @@
 //! heavy noise a network grows a kink that no polynomial follows. Training then goes on from the last
 //! good check with a pass over the mesh at each step.
 
+use super::course::SETTLED;
 use super::reduced::Reduced;
 use super::{Adam, Course, GapProblem, Outcome, Run, Trainer};
 use crate::Result;
 use crate::device::Device;
-use crate::fit::Progress;
+use crate::fit::{Progress, Verdict};
 use crate::law::Law;
 use crate::loss::gap::{HostArray, Optimiser};
 use rayon::prelude::*;
@@ -102,8 +103,10 @@ fn outcome(problem: &mut GapProblem, run: Run, start: &Law) -> Outcome {
     problem.rewind();
     problem.refresh(&parameters, false);
     let is_stiff = problem.change(start, &law).is_some_and(|change| change < COLLAPSED);
-    let termination = run.termination(|before, _| {
-        problem.change(&law.with_values(before), &law).filter(|_| is_stiff)
+    let (termination, drift) = run
+        .termination(|before| problem.change(&law.with_values(before), &law).filter(|_| is_stiff));
+    let drifts = (termination.is_converged() && drift > SETTLED).then(|| {
+        Verdict::Doubtful.finding("still-drifting", format!("The stresses still changed by {:.0}% over the last half of the epochs, slowly, so more epochs would give another law. Under heavy noise these losses reward a law that goes on sharpening; use the likelihood.", 100.0 * drift))
     });
     let ground = match run.reduced {
         None => "on the mesh".into(),
@@ -120,6 +123,6 @@ fn outcome(problem: &mut GapProblem, run: Run, start: &Law) -> Outcome {
         converged: termination.is_converged(),
         stop,
         history: run.history,
-        findings: Vec::new(),
+        findings: drifts.into_iter().collect(),
     }
 }

@@ -90,8 +90,8 @@ impl Cann {
         )?;
 
         let evaluated = |values: &[f64]| objective.evaluate(&Law::Formula(weights.formula(values)));
-        let termination = run.termination(|before, after| {
-            let (before, after) = (evaluated(before)?.scaling, evaluated(after)?.scaling);
+        let (termination, _) = run.termination(|before| {
+            let (before, after) = (evaluated(before)?.scaling, evaluated(&run.values)?.scaling);
             Some((&after - before).norm() / after.norm())
         });
         let trained = weights.formula(&run.values);
