@@ -115,12 +115,13 @@ impl Tolerances {
     }
 }
 
-impl Forecast {
-    /// The λ that halves the step. Along a direction of curvature h, the gain is (h + 2λ) |s|², and
-    /// s is proportional to 1/(h + λ).
-    pub fn halving(&self, damping: f64) -> f64 {
-        f64::max(FIRMER * damping, self.gain.abs() / self.size.max(1e-30))
-    }
+/// The λ to try after a step that failed under `damping`: the one that halves it, if it had a
+/// `forecast`. Along a direction of curvature h, the gain is (h + 2λ) |s|², and s is proportional
+/// to 1/(h + λ).
+pub fn firmer(damping: f64, forecast: Option<&Forecast>) -> f64 {
+    let halving =
+        forecast.map_or(damping * FIRMER / LOOSER, |own| own.gain.abs() / own.size.max(1e-30));
+    halving.max(FIRMER * damping)
 }
 
 /// Minimises `problem`, starting with `damping`.
@@ -134,7 +135,7 @@ pub fn minimise<P: Problem>(
     while steps < tolerances.steps && rejections < REJECTIONS {
         damping = damping.max(P::LEAST_DAMPING);
         let Some(mut proposal) = problem.propose(damping)? else {
-            (damping, rejections) = (damping * FIRMER / LOOSER, rejections + 1);
+            (damping, rejections) = (firmer(damping, None), rejections + 1);
             continue;
         };
         // A step may be small only because it is damped.
@@ -174,7 +175,7 @@ pub fn minimise<P: Problem>(
             Some(quality) if !was_poor => {
                 damping * LOOSER.max(1.0 - (2.0 * quality - 1.0).powi(3)).min(1.0)
             }
-            _ => forecast.halving(damping),
+            _ => firmer(damping, Some(&forecast)),
         };
         (steps, rejections) =
             if quality.is_some() { (steps + 1, 0) } else { (steps, rejections + 1) };

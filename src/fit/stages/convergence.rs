@@ -9,7 +9,7 @@ use crate::Result;
 use crate::fit::descent::{Descent, LEAST_DAMPING, NEAR};
 use crate::fit::journal::Journal;
 use crate::fit::learners::Learner;
-use crate::fit::minimiser::{Ending, Termination, Tolerances, minimise};
+use crate::fit::minimiser::{Ending, Termination, Tolerances, firmer, minimise};
 use crate::law::Law;
 use crate::loss::Span;
 use crate::loss::likelihood::{Likelihood, Linearisation, Reweighed, Unknowns};
@@ -57,10 +57,12 @@ pub fn enter(
     let mut damping = LEAST_DAMPING;
     for attempt in 1..=ENTRIES.0 {
         let mut descent = Descent { likelihood: &likelihood, here, learner, journal };
-        let Some((step, forecast)) = descent.step_from(target, damping)? else { break };
-        let unknowns = (!step.is_rash || attempt >= ENTRIES.1).then(|| descent.after(&step));
-        (here, damping) = (descent.here, forecast.halving(damping));
-        let Some(unknowns) = unknowns else { continue };
+        let proposal = descent.step_from(target, damping)?;
+        damping = firmer(damping, proposal.as_ref().map(|proposal| &proposal.1));
+        let allowed = proposal.filter(|(step, _)| !step.is_rash || attempt >= ENTRIES.1);
+        let moved = allowed.map(|(step, forecast)| (descent.after(&step), forecast));
+        here = descent.here;
+        let Some((unknowns, forecast)) = moved else { continue };
         if forecast.length < Some(NEAR) {
             likelihood.reweigh(&unknowns);
         }
@@ -113,9 +115,12 @@ pub fn converge(
         } else if is_small && reweighed < Reweighed::Points {
             here.noise = likelihood.noise(&here.experiments, &here.about.law);
         } else {
-            let span = here.span;
-            drop(here);
-            here = likelihood.linearise(unknowns, span).ok_or_else(no_equilibrium)?;
+            let (span, before) = (here.span, here.into_unknowns());
+            // A step that leads nowhere is taken back, and from then on each one is checked.
+            let next = likelihood.linearise(unknowns, span);
+            is_weighed |= next.is_none();
+            here =
+                next.or_else(|| likelihood.linearise(before, span)).ok_or_else(no_equilibrium)?;
         }
     }
 }
