@@ -3,6 +3,8 @@
 #[cfg(feature = "torch")]
 mod arithmetic;
 #[cfg(feature = "torch")]
+mod array;
+#[cfg(feature = "torch")]
 mod evaluator;
 #[cfg(feature = "torch")]
 mod layers;
@@ -23,6 +25,7 @@ mod torch_parity;
 
 #[cfg(feature = "torch")]
 pub(crate) use {
+    array::stack,
     layers::{Layers, Tape},
     model::Model,
     sparse::Sparse,

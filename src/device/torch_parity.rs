@@ -1,11 +1,13 @@
 //! libtorch against the native back end, on the device in FIELDLAW_DEVICE or else on torch-cpu.
 
+use crate::device::stack;
 use crate::device::{Model, Precision};
 use crate::law::{Architecture, Law, Network, Scales, classical};
-use crate::loss::gap::device::{Batch, stack};
+use crate::loss::gap::device::Batch;
 use crate::loss::gap::*;
 use crate::loss::{Experiment, Specimen};
 use crate::mesh::{Mesh, Shape};
+use crate::numerics::array::HostArray;
 use crate::numerics::random::{generator, normal};
 use crate::physics::{Control, Gradient, Kinematics, Material, Space};
 use crate::study::specimens::true_law;

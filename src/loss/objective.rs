@@ -1,10 +1,10 @@
 //! A sum of squares in the law alone, whose cost does not depend on any mesh.
 
-use super::reduced::{flattened, states_and_directions};
+use super::reduced::flattened;
 use super::{Curve, Departure, ReducedBasis, SizeGauge};
 use crate::law::{Law, State};
 use crate::numerics::dense::{product, view};
-use crate::physics::{Homogeneous, Kinematics, Material};
+use crate::physics::{Homogeneous, Kinematics, Material, states_and_directions};
 use nalgebra::{DMatrix, DVector};
 
 /// The absolute error is rounded off within this fraction of a curve's largest stress.

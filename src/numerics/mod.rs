@@ -1,5 +1,6 @@
 //! Number types, dense and sparse linear algebra, and random numbers.
 
+pub mod array;
 mod condensation;
 pub mod dense;
 mod dissection;

@@ -85,6 +85,12 @@ impl Response {
     }
 }
 
+/// The arguments of [`Law::sensitivities`] that give the change of each entry of ∂W/∂z.
+pub fn states_and_directions(space: Space, responses: &[Response]) -> (Vec<State>, Vec<State>) {
+    let directions = responses.iter().flat_map(|response| &response.directions[..space.count()]);
+    (responses.iter().map(|response| response.state).collect(), directions.copied().collect())
+}
+
 /// The law's state for a sheet with the variables `z` and the `volume` ratio J, which is that of
 /// the area if none is given.
 #[inline]

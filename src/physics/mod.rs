@@ -3,8 +3,10 @@
 mod assembly;
 mod body;
 mod ellipticity;
+pub(crate) mod fixed;
 mod forward;
 mod kinematics;
+mod marking;
 mod material;
 mod mode;
 mod relaxation;
@@ -28,3 +30,4 @@ pub(crate) use relaxation::SETTLED;
 pub use space::Gradient;
 pub(crate) use space::{Space, Strain};
 pub(crate) use stability::Principal;
+pub(crate) use {marking::marked, material::states_and_directions};

@@ -2,7 +2,8 @@
 
 use crate::Result;
 use crate::fit::gap::{Adam, Trainer};
-use crate::loss::gap::{Array, Filter, HostArray, Landscape, Layout, Loss, LossOptions, Operator};
+use crate::loss::gap::{Filter, Landscape, Layout, Loss, LossOptions, Operator};
+use crate::numerics::array::{Array, HostArray};
 use crate::numerics::random::{Generator, generator, normal};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -150,7 +151,7 @@ impl Bar {
                 gradient[1] += rate * law[1] * stress;
             }
         });
-        by_step.sum(crate::loss::gap::Axis::Step)
+        by_step.sum(crate::numerics::array::Axis::Step)
     }
 }
 

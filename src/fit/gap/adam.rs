@@ -1,6 +1,7 @@
 //! Adam, with the refresh of a loss's Monte-Carlo estimates, in main memory or on a device.
 
-use crate::loss::gap::{Array, Landscape, LossOptions};
+use crate::loss::gap::{Landscape, LossOptions};
+use crate::numerics::array::Array;
 
 /// What the running means of the gradient and of its square keep at each step.
 const MEMORY: (f64, f64) = (0.9, 0.99);

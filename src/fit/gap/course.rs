@@ -32,7 +32,7 @@ const FASTEST_PACE: usize = 16;
 const SLOWED: f64 = 0.5;
 
 /// Nor does it change the stress by this share in its last stretch, as one that leaps about does.
-pub const SETTLED: f64 = 0.1;
+const LEAPING: f64 = 0.3;
 
 /// The epochs that the running mean of the gradient takes to fill. Fewer show nothing.
 const FILLING: usize = 20;
@@ -92,7 +92,7 @@ impl Run {
             return (Termination::Diverged, f64::NAN);
         };
         let slowed = SLOWED * self.halfway.1 * f64::from(self.epoch >= FILLING);
-        let (change, tolerance) = if drift < slowed { (last, SETTLED) } else { (drift, slowed) };
+        let (change, tolerance) = if drift < slowed { (last, LEAPING) } else { (drift, slowed) };
         (Termination::Scheduled { change, tolerance }, drift)
     }
 

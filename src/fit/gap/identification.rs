@@ -10,8 +10,9 @@ use crate::fit::learners::{Selector, spreads};
 use crate::fit::stages::pilot;
 use crate::fit::{FieldFit, Finding, Fit, Iteration, Misfit, Options, Verdict};
 use crate::law::{Law, Network, Scales, State};
-use crate::loss::gap::{Balance, HostArray, LossName, LossOptions, Nodal, Operator, Optimiser};
+use crate::loss::gap::{Balance, LossName, LossOptions, Nodal, Operator, Optimiser};
 use crate::loss::{Curve, Data, Span, Specimen};
+use crate::numerics::array::HostArray;
 use crate::{Error, Result};
 use std::sync::Arc;
 

@@ -1,8 +1,9 @@
 //! One loss over all tests of a fit.
 
 use crate::law::Law;
-use crate::loss::gap::{Array, Balance, HostArray, Landscape, Loss, LossOptions, Nodal};
+use crate::loss::gap::{Balance, Landscape, Loss, LossOptions, Nodal};
 use crate::loss::{Curve, CurveResiduals, Objective, Part, ReducedBasis, Span, Specimen};
+use crate::numerics::array::{Array, HostArray};
 use crate::numerics::random::generator;
 use crate::physics::Space;
 use crate::{Error, Result};

@@ -4,11 +4,10 @@
 
 use super::GapProblem;
 use crate::law::Law;
-use crate::loss::gap::{
-    Array, Balance, Expansion, Forms, HostArray, Landscape, Loss, Operator, PATIENCE, Prepared,
-    Sites,
-};
+use crate::loss::gap::{Balance, Expansion, Forms, Landscape, Loss, Operator};
 use crate::loss::{Anchors, ReducedBasis};
+use crate::numerics::array::{Array, HostArray};
+use crate::physics::fixed::{PATIENCE, Prepared, Sites};
 use crate::physics::{Space, Variations};
 
 /// The number of anchors, which fills whole vectors, and the polynomials' degree.

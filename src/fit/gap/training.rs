@@ -4,18 +4,21 @@
 //! heavy noise a network grows a kink that no polynomial follows. Training then goes on from the last
 //! good check with a pass over the mesh at each step.
 
-use super::course::SETTLED;
 use super::reduced::Reduced;
 use super::{Adam, Course, GapProblem, Outcome, Run, Trainer};
 use crate::Result;
 use crate::device::Device;
 use crate::fit::{Progress, Verdict};
 use crate::law::Law;
-use crate::loss::gap::{HostArray, Optimiser};
+use crate::loss::gap::Optimiser;
+use crate::numerics::array::HostArray;
 use rayon::prelude::*;
 
 /// A law that ends this many times softer than it began has no gradient left, rather than a minimum.
 const COLLAPSED: f64 = 1e3;
+
+/// The change of stress, over the last half of the epochs, from which a converged law is in doubt.
+const DRIFTING: f64 = 0.1;
 
 /// Where a loss is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +108,7 @@ fn outcome(problem: &mut GapProblem, run: Run, start: &Law) -> Outcome {
     let is_stiff = problem.change(start, &law).is_some_and(|change| change < COLLAPSED);
     let (termination, drift) = run
         .termination(|before| problem.change(&law.with_values(before), &law).filter(|_| is_stiff));
-    let drifts = (termination.is_converged() && drift > SETTLED).then(|| {
+    let drifts = (termination.is_converged() && drift > DRIFTING).then(|| {
         Verdict::Doubtful.finding("still-drifting", format!("The stresses still changed by {:.0}% over the last half of the epochs, slowly, so more epochs would give another law. Under heavy noise these losses reward a law that goes on sharpening; use the likelihood.", 100.0 * drift))
     });
     let ground = match run.reduced {

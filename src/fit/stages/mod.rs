@@ -1,7 +1,6 @@
 //! The stages of a fit under the likelihood. Each takes an [`Iterate`] and gives a better one.
 
 mod convergence;
-mod marking;
 pub mod network;
 pub mod pilot;
 mod plausibility;

@@ -1,6 +1,5 @@
 //! Finer meshes, until the law stops moving.
 
-use super::marking::marked;
 use super::{Iterate, Minimum, converge};
 use crate::fit::journal::Journal;
 use crate::fit::learners::Learner;
@@ -10,6 +9,7 @@ use crate::loss::likelihood::{
     FieldLikelihood, FieldLinearisation, FieldState, Likelihood, Linearisation, Unknowns,
 };
 use crate::mesh::Mesh;
+use crate::physics::marked;
 use crate::{Error, Result};
 
 /// A plane mesh with more nodes than this is fine enough as it is.

@@ -1,14 +1,13 @@
 //! The residual operator of an experiment on its mesh.
 
 use super::table::{self, LANES, SHEET, Table, Tabulated};
-use super::{
-    Array, Equations, Filter, HostArray, Layout, LoadSteps, LossOptions, Nodal, Operator,
-    Optimiser, Prepared,
-};
+use super::{Equations, Filter, Layout, LoadSteps, LossOptions, Nodal, Operator, Optimiser};
 use crate::Result;
 use crate::law::Law;
 use crate::loss::Specimen;
+use crate::numerics::array::{Array, HostArray};
 use crate::numerics::random::{Generator, generator};
+use crate::physics::fixed::Prepared;
 use crate::physics::{Space, Strain};
 use rayon::prelude::*;
 use std::collections::VecDeque;

@@ -1,6 +1,6 @@
 //! The covariance C of the nodal forces, from Monte-Carlo draws z (eq. 31).
 
-use super::{Array, Axis};
+use crate::numerics::array::{Array, Axis};
 
 /// The least variance of an entry, as a fraction of the mean one.
 const LEAST: f64 = 1e-10;

@@ -1,7 +1,9 @@
 //! The equations of equilibrium that a test can check: from nodal forces to residuals.
 
-use super::{Array, Deformed, HostArray, Layout};
+use super::Layout;
 use crate::loss::Specimen;
+use crate::numerics::array::{Array, HostArray};
+use crate::physics::fixed::Deformed;
 
 /// A free unknown's force vanishes, and the forces of a measured set sum to its reading.
 pub struct Equations {

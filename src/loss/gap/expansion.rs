@@ -1,9 +1,10 @@
 //! A loss for the laws near a reduced basis's reference, at a cost that does not depend on the mesh.
 
 use super::balance::RECYCLED;
-use super::{Array, Balance, Forms, HostArray, LoadSteps, Loss, LossOptions};
+use super::{Balance, Forms, LoadSteps, Loss, LossOptions};
 use crate::law::Law;
 use crate::loss::ReducedBasis;
+use crate::numerics::array::{Array, HostArray};
 use crate::physics::{Strain, Variations};
 
 /// The draws behind the bias of eq. 38, where they are kept and where each refresh of Adam draws anew.

@@ -1,8 +1,8 @@
 //! The Gaussian filter G of the free nodal forces (eq. 25).
 
-use super::{Array, HostArray};
 use crate::mesh::{Point, vector};
 use crate::numerics::add_scaled;
+use crate::numerics::array::{Array, HostArray};
 use crate::{Error, Result};
 use multiversion::{multiversion, target::target_cfg_f};
 #[cfg(feature = "torch")]

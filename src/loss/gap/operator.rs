@@ -1,6 +1,6 @@
 //! What a loss needs to know of a test.
 
-use super::Array;
+use crate::numerics::array::Array;
 
 /// The residual r of a test as a function of a law's parameters, which have the shape
 /// [run, 1, 1, parameter]. Its entries are the free nodal forces, then the reactions less their

@@ -10,9 +10,8 @@
 //! | corrected (eq. 40) | (diag C)^(−1/2) | 1 |
 //! | corrected (eq. 38) | any of the first three | ‖(S z)_free‖², differentiated too |
 
-use super::{
-    Array, Axis, Covariance, CovarianceStart, Landscape, Layout, LossName, LossOptions, Operator,
-};
+use super::{Covariance, CovarianceStart, Landscape, Layout, LossName, LossOptions, Operator};
+use crate::numerics::array::{Array, Axis};
 
 /// A loss on one test.
 pub struct Loss<O: Operator> {

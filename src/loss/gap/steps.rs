@@ -1,6 +1,8 @@
 //! The fields of all load steps: from a law to their residuals, and back.
 
-use super::{Deformed, Equations, HostArray, Interpolant, Prepared, Sites};
+use super::Equations;
+use crate::numerics::array::HostArray;
+use crate::physics::fixed::{Deformed, Interpolant, Prepared, Sites};
 use crate::physics::{Body, Space};
 use rayon::prelude::*;
 

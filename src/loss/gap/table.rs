@@ -1,8 +1,8 @@
 //! Monte-Carlo draws of the forces of an isotropic sheet, with the law read from a table and
 //! several draws in each vector instruction.
 
-use super::{COLLAPSED, Lattice, Prepared};
 use crate::numerics::add_scaled;
+use crate::physics::fixed::{COLLAPSED, Lattice, Prepared};
 use crate::physics::{Body, Kinematics, Space, Strain};
 use multiversion::multiversion;
 use std::array::from_fn;

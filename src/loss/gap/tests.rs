@@ -3,6 +3,7 @@
 use crate::law::{Architecture, Law, Network, Scales};
 use crate::loss::gap::*;
 use crate::loss::{Experiment, Specimen};
+use crate::numerics::array::{Array, Axis, HostArray};
 use crate::numerics::random::{generator, normal};
 use crate::physics::{Material, Space, Tangent};
 use crate::study::specimens::true_law;

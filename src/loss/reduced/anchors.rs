@@ -31,7 +31,7 @@ struct Candidate {
 }
 
 fn stands(strain: &Strain) -> bool {
-    1.0 + strain[0] > crate::loss::gap::COLLAPSED
+    1.0 + strain[0] > crate::physics::fixed::COLLAPSED
 }
 
 /// About `count` of a field's points, and those at which a variable is least or greatest. A

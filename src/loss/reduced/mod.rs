@@ -12,10 +12,11 @@ mod size;
 pub use anchors::Anchors;
 pub use size::SizeGauge;
 
-use crate::law::{Law, State};
+use crate::law::Law;
 use crate::numerics::dense::{orthonormaliser, product, view};
 use crate::physics::{
     Body, Kinematics, Material, Response, Space, Strain, Variations, is_elliptic,
+    states_and_directions,
 };
 use chebyshev::Chebyshev;
 use nalgebra::{DMatrix, DVector};
@@ -106,15 +107,6 @@ impl Functions {
             }
         }
     }
-}
-
-/// The arguments of [`Law::sensitivities`] that give the change of each entry of ∂W/∂z.
-pub(in crate::loss) fn states_and_directions(
-    space: Space,
-    responses: &[Response],
-) -> (Vec<State>, Vec<State>) {
-    let directions = responses.iter().flat_map(|response| &response.directions[..space.count()]);
-    (responses.iter().map(|response| response.state).collect(), directions.copied().collect())
 }
 
 /// ∂W/∂z of each response in turn. `None` if the law is undefined at any.

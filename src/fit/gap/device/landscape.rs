@@ -2,12 +2,15 @@
 //! unless the fit has curves too, which the host solves.
 
 use super::reduced::ReducedBatch;
+use crate::device::stack;
 use crate::device::{Device, Model, Precision, Tensor};
 use crate::fit::gap::training::Ground;
 use crate::fit::gap::{Adam, GapProblem, Trainer};
 use crate::law::Law;
-use crate::loss::gap::device::{Batch, stack};
-use crate::loss::gap::{Array, HostArray, Landscape, Loss, PATIENCE};
+use crate::loss::gap::device::Batch;
+use crate::loss::gap::{Landscape, Loss};
+use crate::numerics::array::{Array, HostArray};
+use crate::physics::fixed::PATIENCE;
 use std::rc::Rc;
 
 /// The first stream of the draws that reduced bases take on the host, apart from the device's.

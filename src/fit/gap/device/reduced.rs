@@ -2,11 +2,15 @@
 //! weighs and reads them. Shorter ones are filled with zeros.
 
 use crate::device::Tensor;
+use crate::device::stack;
 use crate::fit::gap::GapProblem;
 use crate::fit::gap::reduced::ReducedLoss;
-use crate::loss::gap::device::{Batch, Sites, stack};
-use crate::loss::gap::{self, Array, Axis, Expansion, Forms, Loss, Operator, PATIENCE};
+use crate::loss::gap::device::{Batch, Sites};
+use crate::loss::gap::{Expansion, Forms, Loss, Operator};
+use crate::numerics::array::HostArray;
+use crate::numerics::array::{Array, Axis};
 use crate::physics::Variations;
+use crate::physics::fixed::PATIENCE;
 use rayon::prelude::*;
 
 /// The twin of a [`ReducedLoss`] for each run.
@@ -30,13 +34,13 @@ impl ReducedBatch {
             problems.par_iter_mut().map(own).collect::<Option<_>>()?;
         let (device, runs) = (batch.model.device, experiments.len());
         let count = experiments[0].reduced.anchors.space.count();
-        let stacked = |part: &dyn Fn(&ReducedLoss) -> gap::HostArray| {
+        let stacked = |part: &dyn Fn(&ReducedLoss) -> HostArray| {
             stack(device, &experiments.iter().map(part).collect::<Vec<_>>())
         };
         let strains = stacked(&|own| {
             let strains = &own.reduced.anchors.strains;
             let values = strains.iter().flat_map(|strain| &strain[..count]).copied().collect();
-            gap::HostArray::new([1, 1, strains.len(), count], values)
+            HostArray::new([1, 1, strains.len(), count], values)
         });
         let mut sites =
             Sites::new(batch.model.clone(), strains.total(1).transposed(), batch.closure);
@@ -44,9 +48,8 @@ impl ReducedBatch {
         let projection = stack(device, experiments.iter().map(|own| &own.projection));
         let [.., rows, entries] = projection.shape();
         let by_variable = projection.reshaped(&[runs, rows, entries / count, count]).transposed();
-        let constant = stacked(&|own| {
-            gap::HostArray::row([vec![0.0; own.reduced.count()], vec![1.0]].concat())
-        });
+        let constant =
+            stacked(&|own| HostArray::row([vec![0.0; own.reduced.count()], vec![1.0]].concat()));
         Some(Self {
             experiment,
             sites,

@@ -1,9 +1,13 @@
 //! The residual operator of many runs of one experiment, which differ in their noise and their laws.
 
-use super::{Sites, stack};
+use super::Sites;
+use crate::device::stack;
 use crate::device::{Device, Model, Sparse, Tensor};
-use crate::loss::gap::{self, Array, Balance, COLLAPSED, Layout, LossOptions, Nodal, Operator};
+use crate::loss::gap::{Balance, Layout, LossOptions, Nodal, Operator};
+use crate::numerics::array::Array;
+use crate::numerics::array::HostArray;
 use crate::numerics::random::Generator;
+use crate::physics::fixed::COLLAPSED;
 use crate::physics::{Kinematics, Material, Space};
 use nalgebra_sparse::{CooMatrix, CsrMatrix};
 use rayon::prelude::*;
@@ -118,7 +122,7 @@ impl<'s> Batch<'s> {
     pub fn new(model: Rc<Model>, runs: &[&Balance<'s>], options: &LossOptions) -> Self {
         let (first, device) = (runs[0], model.device);
         let (body, space, steps) = (&first.specimen.body, first.space(), first.nodal.fields.len());
-        let stacked = |part: fn(&Layout<gap::HostArray>) -> &gap::HostArray| {
+        let stacked = |part: fn(&Layout<HostArray>) -> &HostArray| {
             stack(device, runs.iter().map(|run| part(&run.layout)))
         };
         let layout = Layout {

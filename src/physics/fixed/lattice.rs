@@ -1,7 +1,7 @@
 //! A law's ∂W/∂z on a lattice of strains, between whose nodes it is multilinear.
 //!
-//! An [`Interpolant`](super::Interpolant) reads it at fixed strains, with its transpose, and a
-//! [`Table`](super::table::Table) at the strains of many draws in each vector instruction.
+//! An [`Interpolant`](super::Interpolant) reads it at fixed strains, with its transpose. The
+//! gap losses' table reads it at the strains of many draws in each vector instruction.
 
 use super::Sites;
 use crate::physics::{Kinematics, Space};

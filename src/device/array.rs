@@ -1,16 +1,17 @@
 //! A device's tensor as an [`Array`].
 
-use crate::device::{Device, Tensor};
-use crate::loss::gap::{self, Array, Axis};
+use super::{Device, Tensor};
 use crate::numerics::Number;
+use crate::numerics::array::HostArray;
+use crate::numerics::array::{Array, Axis};
 use std::array::from_fn;
 use std::ops::Range;
 
 /// The arrays of single `runs` as one on `device`. Shorter axes are filled with zeros.
-pub fn stack<'a>(device: Device, runs: impl IntoIterator<Item = &'a gap::HostArray>) -> Tensor {
-    let runs: Vec<&gap::HostArray> = runs.into_iter().collect();
+pub fn stack<'a>(device: Device, runs: impl IntoIterator<Item = &'a HostArray>) -> Tensor {
+    let runs: Vec<&HostArray> = runs.into_iter().collect();
     let shape: [usize; 4] = from_fn(|k| runs.iter().map(|run| run.shape()[k]).max().unwrap_or(0));
-    let upload = |run: &&gap::HostArray| device.upload(&run.data, &run.shape()).padded(&shape);
+    let upload = |run: &&HostArray| device.upload(&run.data, &run.shape()).padded(&shape);
     Tensor::joined(&runs.iter().map(upload).collect::<Vec<_>>(), 0)
 }
 

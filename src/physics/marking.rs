@@ -1,7 +1,7 @@
 //! Where a mesh needs to be finer, by Zienkiewicz and Zhu's estimate and Dörfler's marking.
 
+use super::Body;
 use crate::mesh::MAX_NODES;
-use crate::physics::Body;
 
 /// The share of the estimated error that the marked elements hold.
 const MARKED_ERROR: f64 = 0.9;

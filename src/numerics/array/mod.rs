@@ -1,4 +1,8 @@
-//! The few array operations in which the equilibrium-gap losses are written.
+//! The few array operations in which a loss is written once, for main memory and for a device.
+
+mod host;
+
+pub use host::HostArray;
 
 use std::ops::Range;
 

@@ -2,9 +2,8 @@
 
 use crate::law::icnn::{Icnn, Tangent, Tape};
 use crate::law::{Formula, Invariants, Law, Network, REST, State};
-use crate::loss::reduced::states_and_directions;
 use crate::numerics::{Jet, Scalar};
-use crate::physics::{Kinematics, Material, Response, Space, Strain};
+use crate::physics::{Kinematics, Material, Response, Space, Strain, states_and_directions};
 use rayon::prelude::*;
 
 /// Sites that go through a network together. With the state at rest they fill whole vectors.
