@@ -32,7 +32,7 @@ const FASTEST_PACE: usize = 16;
 const SLOWED: f64 = 0.5;
 
 /// Nor does it change the stress by this share in its last stretch, as one that leaps about does.
-const LEAPING: f64 = 0.3;
+const LEAPING: f64 = 0.1;
 
 /// The epochs that the running mean of the gradient takes to fill. Fewer show nothing.
 const FILLING: usize = 20;
