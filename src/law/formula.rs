@@ -106,7 +106,7 @@ impl Formula {
     }
 
     /// The same formula with other values.
-    pub(crate) fn with_values(&self, values: &[f64]) -> Self {
+    pub fn with_values(&self, values: &[f64]) -> Self {
         let mut formula = self.clone();
         formula.parameters.iter_mut().zip(values).for_each(|(p, value)| p.value = *value);
         formula
