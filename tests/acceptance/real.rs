@@ -202,3 +202,13 @@ fn tpu_predicts_a_scan_left_out() {
         assert!(score.force_error.unwrap() <= 0.03);
     }
 }
+
+/// Steps towards a formula that the material does not follow are long, and must still end.
+#[test]
+#[ignore = "needs FIELDLAW_SHARED"]
+fn formulas_that_the_filled_rubber_does_not_follow_converge() {
+    let data = Case::load(&shared("cases/rubber-filled/case.toml")).unwrap().data;
+    for law in ["demiray", "gent"] {
+        fitted(&data, &Options::new(law));
+    }
+}

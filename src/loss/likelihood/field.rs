@@ -8,7 +8,7 @@ use crate::Result;
 use crate::law::Law;
 use crate::loss::{Discretisation, Experiment, Sampling, Specimen};
 use crate::mesh::{Mesh, Point};
-use crate::physics::Material;
+use crate::physics::{Material, SETTLED};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -25,6 +25,10 @@ const KEPT_VOLUME: f64 = 0.3;
 
 /// The factor by which such a step is shortened, and how often: to a ten-thousandth at least.
 const BACKTRACKING: (f64, usize) = (0.6, 20);
+
+/// The change of strain beyond which a step ends so far from equilibrium that the next pass would
+/// misjudge its cost. A law that the data reject takes such steps.
+const LONG: f64 = 3.0 * SETTLED;
 
 /// What does not change while χ² is minimised.
 #[derive(Clone)]
@@ -152,8 +156,8 @@ impl FieldLikelihood {
     }
 
     /// `state` after `change`, or after less of it in a frame where the strain would more than double
-    /// or an element come near collapse.
-    pub fn moved(&self, state: &FieldState, change: &FieldState) -> FieldState {
+    /// or an element come near collapse. A long move ends near the equilibrium of `law`.
+    pub fn moved(&self, state: &FieldState, change: &FieldState, law: &Law) -> FieldState {
         let body = &self.specimen.body;
         let add = |start: &[f64], change: &[f64], length: f64| -> Vec<f64> {
             start.iter().zip(change).map(|(u, du)| u + length * du).collect()
@@ -164,11 +168,12 @@ impl FieldLikelihood {
                 std::iter::successors(Some(strain.recip().min(1.0)), |l| Some(BACKTRACKING.0 * l));
             let mut trials = lengths.take(BACKTRACKING.1).map(|length| add(field, change, length));
             let trial = trials.find(|trial| body.least_volume(trial) > KEPT_VOLUME * least);
-            trial.unwrap_or_else(|| field.clone())
+            let trial = trial.unwrap_or_else(|| field.clone());
+            (strain > LONG).then(|| self.relaxed(law, &trial)).flatten().unwrap_or(trial)
         };
         let frames = state.fields.par_iter().zip(&change.fields);
         FieldState {
-            fields: frames.map(frame).collect(),
+            fields: frames.with_min_len(self.frames_in_a_row()).map(frame).collect(),
             setup: add(&state.setup, &change.setup, 1.0),
         }
     }

@@ -84,7 +84,8 @@ impl Likelihood {
     /// `unknowns` after `changes` that go with `law`.
     pub fn moved(&self, unknowns: &Unknowns, changes: &[FieldState], law: &Law) -> Unknowns {
         let each = self.experiments.iter().zip(&unknowns.experiments).zip(changes);
-        let experiments = each.map(|((own, state), change)| own.moved(state, change)).collect();
+        let experiments =
+            each.map(|((own, state), change)| own.moved(state, change, law)).collect();
         Unknowns { law: law.clone(), experiments }
     }
 
