@@ -131,7 +131,7 @@ def make_reports(shop: Workshop) -> dict[str, list[str]]:
     shop.run("sweep --out sweep", shop.write("sweep.toml", SWEEP))
     return {
         "sweep": ["runs converged", "Error against noise"],
-        "plate": ["The fit converged", "95% interval", "Each term’s part", "Correlations"],
+        "plate": ["Verdict: sound", "95% interval", "Each term’s part", "Correlations"],
         "network": ["neural network", "Extrapolated"],
         "plain": ["no intervals", "the forces miss by", "as measured"],
         "curves": [ODD_NAME, "Measured, held out", "Formulas compared"],

@@ -53,7 +53,9 @@ GIVEN = {
 FITTED = ["neo-hooke", "yeoh", "holzapfel", "arruda-boyce", "ogden", "cann", "pann"]
 
 
-def edited(program: Program, stored: object) -> Path:
+def edited(program: Program, stored: dict[str, object]) -> Path:
+    """Stores a changed law, without the uncertainty of the one that was fitted."""
+    stored.pop("uncertainty", None)
     path = program.folder() / "law.json"
     path.write_text(json.dumps(stored))
     return path
