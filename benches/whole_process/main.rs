@@ -43,11 +43,9 @@ impl Bench {
                 command.args(arguments).current_dir(&self.folder).env(CHILD, "1").output().unwrap();
             let (seconds, messages) =
                 (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
-            // A training that is cut short to time its epochs need not converge, nor a law that has
-            // no stiffness at rest where the material has.
-            let is_excused = output.status.code() == Some(3)
-                && ["--epochs", "holzapfel"].iter().any(|word| arguments.contains(word));
-            assert!(output.status.success() || is_excused, "{arguments:?}: {messages}");
+            // A training that is cut short to time its epochs need not converge.
+            let is_cut = output.status.code() == Some(3) && arguments.contains(&"--epochs");
+            assert!(output.status.success() || is_cut, "{arguments:?}: {messages}");
             let peak = messages.lines().find_map(|line| {
                 line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok()
             });
@@ -149,7 +147,8 @@ impl Bench {
 
     fn commands(&mut self) {
         let plate = source("fixtures/plate/case.toml");
-        for law in fieldlaw::fit::law_names() {
+        // `holzapfel` has no stiffness at rest, and does not converge on this material.
+        for law in fieldlaw::fit::law_names().into_iter().filter(|law| *law != "holzapfel") {
             self.fit("plate", &plate, &format!("--law {law}"), 1, OPEN);
         }
         for loss in ["plain", "filtered", "covariance", "corrected"] {
